@@ -1,0 +1,6 @@
+# The desktop app compares this with its own version before it launches a build.
+__version__ = "0.5.0"
+
+APP_NAME = "voicebox-server"
+# The executable's launcher tells the server here which process its caller knows it by.
+LAUNCHER_PID_VARIABLE = "VOICEBOX_LAUNCHER_PID"

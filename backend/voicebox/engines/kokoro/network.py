@@ -1,0 +1,81 @@
+"""Kokoro-82M: phoneme tokens and a style in, samples out."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from voicebox.engines.kokoro.prosody import VOCABULARY_SIZE, WIDTH, Prosody, two_way_lstm
+from voicebox.engines.kokoro.styled import LEAK, LeakyBlock
+from voicebox.engines.kokoro.vocoder import Vocoder
+from voicebox.nn.conv import Conv
+from voicebox.nn.tiled_conv import tune_convolutions
+
+
+class PhonemeEncoder(nn.Module):
+    LAYERS, TAPS = 3, 5
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embedding = nn.Parameter(torch.empty(VOCABULARY_SIZE, WIDTH))
+        self.convs = nn.ModuleList(Conv(WIDTH, WIDTH, self.TAPS) for _ in range(self.LAYERS))
+        self.norms = nn.ModuleList(nn.LayerNorm(WIDTH) for _ in range(self.LAYERS))
+        self.lstm = two_way_lstm(WIDTH)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        x = self.embedding[tokens]
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            x = F.leaky_relu(norm(conv(x)), LEAK)
+        encoded: Tensor = self.lstm(x)[0]
+        return encoded
+
+
+class FrameDecoder(nn.Module):
+    HIDDEN, SUMMARY = 1024, 64
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pitch_input = nn.Conv1d(1, 1, 3, stride=2, padding=1)
+        self.energy_input = nn.Conv1d(1, 1, 3, stride=2, padding=1)
+        self.summarise = Conv(WIDTH, self.SUMMARY)
+        self.first = LeakyBlock(WIDTH + 2, self.HIDDEN)
+        reminded = self.HIDDEN + self.SUMMARY + 2
+        self.blocks = nn.ModuleList(LeakyBlock(reminded, self.HIDDEN) for _ in range(3))
+        self.blocks.append(LeakyBlock(reminded, WIDTH, double_rate=True))
+
+    def forward(self, phonemes: Tensor, pitch: Tensor, energy: Tensor, style: Tensor) -> Tensor:
+        contours = torch.cat([self.pitch_input(pitch[None]), self.energy_input(energy[None])]).T
+        reminder = torch.cat([self.summarise(phonemes), contours], dim=1)
+        x: Tensor = self.first(torch.cat([phonemes, contours], dim=1), style)
+        for block in self.blocks:
+            x = block(torch.cat([x, reminder], dim=1), style)
+        return x
+
+
+class Kokoro(nn.Module):
+    def __init__(self, weights: dict[str, Tensor]) -> None:
+        super().__init__()
+        self.prosody = Prosody()
+        self.encoder = PhonemeEncoder()
+        self.decoder = FrameDecoder()
+        self.vocoder = Vocoder()
+        self.load_state_dict(weights, assign=True)
+        self.requires_grad_(False).eval()
+
+    def tune(self, precision: torch.dtype) -> "Kokoro":
+        # Prosody stays exact: rounding there moves whole phonemes and the pitch's phase.
+        tune_convolutions(self.prosody, torch.float32)
+        tune_convolutions(self, precision)
+        # Copying the little that is left lets go of the mapped checkpoint, all 325 MB of it.
+        for parameter in self.parameters():
+            parameter.data = parameter.clone()
+        return self
+
+    @torch.inference_mode()
+    def forward(self, tokens: Tensor, style: Tensor, noise: torch.Generator | None) -> Tensor:
+        """`noise` draws the source's breath noise, which the published ONNX graph leaves out."""
+        timbre, manner = style.chunk(2)
+        durations, pitch, energy = self.prosody(tokens, manner)
+        phonemes = self.encoder(tokens).repeat_interleave(durations, dim=0)
+        frames = self.decoder(phonemes, pitch, energy, timbre)
+        samples: Tensor = self.vocoder(frames, pitch, timbre, noise)
+        return samples

@@ -1,0 +1,62 @@
+"""Convolutions over time-major signals, shaped (time, channels)."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+Activation = Callable[[Tensor], Tensor]
+
+
+def identity(x: Tensor) -> Tensor:
+    return x
+
+
+class Conv(nn.Module):
+    """`convolve(activation(x)) + residual` at the same length; with one tap, a linear layer.
+
+    The activation must treat each time step alone. It and the residual are arguments so that
+    the replacements in `tiled_conv` can apply them while a stretch of signal is in cache.
+    """
+
+    def __init__(
+        self, inputs: int, outputs: int, taps: int = 1, dilation: int = 1, bias: bool = True
+    ) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.weight = nn.Parameter(torch.empty(outputs, inputs, taps))
+        self.bias = nn.Parameter(torch.empty(outputs)) if bias else None
+
+    def forward(
+        self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
+    ) -> Tensor:
+        y = F.conv1d(
+            activation(x).T, self.weight, self.bias, padding="same", dilation=self.dilation
+        ).T.contiguous()
+        return y if residual is None else y + residual
+
+
+class Upsample(nn.Module):
+    """A transposed convolution with twice as many taps as its stride, as one matrix product."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.stride = stride
+        self.spread = Conv(inputs, 2 * stride * outputs, bias=False)
+        self.bias = nn.Parameter(torch.empty(outputs))
+
+    def forward(self, x: Tensor, activation: Activation = identity) -> Tensor:
+        frames = self.spread(x, activation).view(len(x), 2 * self.stride, -1)
+        margin = self.stride // 2
+        return overlap_add(frames, self.stride)[margin:-margin].add_(self.bias)
+
+
+def overlap_add(frames: Tensor, hop: int) -> Tensor:
+    """Sum (count, length, ...) frames laid `hop` apart; `hop` divides the length."""
+    count, length, *rest = frames.shape
+    parts = length // hop
+    total = frames.new_zeros(count + parts - 1, hop, *rest)
+    for part in range(parts):
+        total[part : part + count] += frames[:, part * hop : (part + 1) * hop]
+    return total.flatten(0, 1)
