@@ -1,0 +1,89 @@
+"""Reads a request's body, form or query into a schema."""
+
+import json
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.types import Message
+
+from voicebox.errors import TooLarge
+
+MB = 2**20
+MAX_JSON_BYTES = 2 * MB
+# Room for a form's other fields and boundaries, beside its file.
+FORM_OVERHEAD_BYTES = MB
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+class SchemaViolation(Exception):
+    def __init__(self, faults: list[dict[str, Any]]) -> None:
+        self.faults = faults
+
+
+async def read_json(request: Request, schema: type[Schema]) -> Schema:
+    body = await _limited(request, MAX_JSON_BYTES).body()
+    with _locating_faults("body"):
+        return schema.model_validate_json(body)
+
+
+def read_query(request: Request, schema: type[Schema]) -> Schema:
+    with _locating_faults("query"):
+        return schema.model_validate(dict(request.query_params))
+
+
+@asynccontextmanager
+async def read_form(
+    request: Request, schema: type[Schema], max_file_bytes: int
+) -> AsyncIterator[Schema]:
+    async with _limited(request, max_file_bytes, FORM_OVERHEAD_BYTES).form(max_files=2) as form:
+        if any(getattr(value, "size", 0) > max_file_bytes for value in form.values()):
+            raise _too_large(max_file_bytes)
+        with _locating_faults("body"):
+            parsed = schema.model_validate(dict(form))
+        yield parsed
+
+
+def _limited(request: Request, limit: int, allowance: int = 0) -> Request:
+    """Starlette's own limit answers in plain text, and clients expect `{detail}`."""
+    if int(request.headers.get("content-length", 0)) > limit + allowance:
+        raise _too_large(limit)
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > limit + allowance:
+            raise _too_large(limit)
+        return message
+
+    return Request(request.scope, receive)
+
+
+def _too_large(limit: int) -> TooLarge:
+    return TooLarge(f"The upload is too large: the limit is {limit // MB} MB")
+
+
+@contextmanager
+def _locating_faults(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise SchemaViolation([_describe(fault, place) for fault in error.errors()]) from error
+
+
+def _describe(fault: Mapping[str, Any], place: str) -> dict[str, Any]:
+    try:
+        given = json.loads(json.dumps(fault["input"], allow_nan=False))
+    except (TypeError, ValueError):
+        given = None  # Files, bytes and NaN have no JSON form.
+    return {
+        "type": fault["type"],
+        "loc": [place, *fault["loc"]],
+        "msg": fault["msg"],
+        "input": given,
+    }

@@ -1,0 +1,146 @@
+"""The history: each request for speech, its state and its audio."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from voicebox.errors import InvalidInput, NotFound
+from voicebox.files import write_atomically
+from voicebox.library.database import Database, insert, new_id, now
+from voicebox.library.profiles import forget_deleted_profiles, require_profile
+
+
+class Status(StrEnum):
+    GENERATING = "generating"  # Also while queued.
+    LOADING_MODEL = "loading_model"
+    COMPLETED = "completed"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Generation:
+    id: str
+    profile_id: str
+    profile_name: str
+    text: str
+    settings: dict[str, Any]
+    status: Status
+    error: str | None
+    audio_path: str
+    duration: float
+    is_favorited: bool
+    source: str
+    created_at: str
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in (Status.COMPLETED, Status.FAILED)
+
+
+SELECT = """
+    SELECT *, (SELECT name FROM profiles WHERE id = profile_id) AS profile_name FROM generations
+"""
+UNFINISHED = f"status NOT IN ('{Status.COMPLETED}', '{Status.FAILED}')"
+
+
+class Generations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, generation_id: str) -> Generation:
+        for row in self._database.query(f"{SELECT} WHERE id = ?", generation_id):
+            return _generation(row)
+        raise NotFound("Generation not found")
+
+    def page(
+        self, profile_id: str | None, search: str | None, limit: int, offset: int
+    ) -> tuple[list[Generation], int]:
+        """The newest first, and how many match in all."""
+        conditions = {"profile_id = ?": profile_id, "instr(lower(text), lower(?))": search}
+        given = {condition: value for condition, value in conditions.items() if value}
+        where = f"WHERE {' AND '.join(given)}" if given else ""
+        order = "ORDER BY created_at DESC, rowid DESC LIMIT ? OFFSET ?"
+        rows = self._database.query(f"{SELECT} {where} {order}", *given.values(), limit, offset)
+        count = self._database.query(f"SELECT count(*) FROM generations {where}", *given.values())
+        return [_generation(row) for row in rows], count[0][0]
+
+    def totals_by_profile(self) -> list[tuple[str, int, float]]:
+        """Each profile's id, number of generations and seconds of audio."""
+        sql = "SELECT profile_id, count(*), total(duration) FROM generations GROUP BY profile_id"
+        return [tuple(row) for row in self._database.query(sql)]
+
+    def create(self, profile_id: str, text: str, settings: dict[str, Any]) -> Generation:
+        generation_id = new_id()
+        row = {
+            "id": generation_id,
+            "profile_id": profile_id,
+            "text": text,
+            "settings": json.dumps(settings),
+            "status": Status.GENERATING,
+            "created_at": now(),
+        }
+        with self._database.transaction() as connection:
+            require_profile(connection, profile_id)
+            insert(connection, "generations", row)
+        return self.get(generation_id)
+
+    def set_status(self, generation_id: str, status: Status, error: str | None = None) -> None:
+        """Has no effect on a generation that has ended."""
+        sql = f"UPDATE generations SET status = ?, error = ? WHERE id = ? AND {UNFINISHED}"
+        self._database.query(sql, status, error, generation_id)
+
+    def complete(self, generation_id: str, wav: bytes, duration: float) -> Generation:
+        path = f"generations/{generation_id}.wav"
+        write_atomically(self._database.folder / path, wav)
+        sql = "UPDATE generations SET status = ?, audio_path = ?, duration = ? WHERE id = ?"
+        self._database.query(sql, Status.COMPLETED, path, duration, generation_id)
+        return self.get(generation_id)
+
+    def reopen(self, generation_id: str) -> Generation:
+        generation = self.get(generation_id)
+        if generation.status != Status.FAILED:
+            raise InvalidInput("Only a failed generation can be retried")
+        with self._database.transaction() as connection:
+            try:
+                require_profile(connection, generation.profile_id)
+            except NotFound:
+                raise InvalidInput("The generation's profile has been deleted") from None
+            sql = "UPDATE generations SET status = ?, error = NULL WHERE id = ?"
+            connection.execute(sql, (Status.GENERATING, generation_id))
+        return self.get(generation_id)
+
+    def fail_unfinished(self, error: str) -> None:
+        sql = f"UPDATE generations SET status = ?, error = ? WHERE {UNFINISHED}"
+        self._database.query(sql, Status.FAILED, error)
+
+    def toggle_favorite(self, generation_id: str) -> bool:
+        sql = "UPDATE generations SET is_favorited = NOT is_favorited WHERE id = ?"
+        self._database.query(sql, generation_id)
+        return self.get(generation_id).is_favorited
+
+    def delete(self, generation_id: str) -> None:
+        if not self._delete_where("id = ?", generation_id):
+            raise NotFound("Generation not found")
+
+    def delete_failed(self) -> int:
+        return self._delete_where("status = ?", Status.FAILED)
+
+    def _delete_where(self, condition: str, value: str) -> int:
+        with self._database.transaction() as connection:
+            sql = f"DELETE FROM generations WHERE {condition} RETURNING audio_path"
+            paths = [path for (path,) in connection.execute(sql, (value,))]
+            forget_deleted_profiles(connection)
+        for path in filter(None, paths):
+            (self._database.folder / path).unlink(missing_ok=True)
+        return len(paths)
+
+
+def _generation(row: sqlite3.Row) -> Generation:
+    decoded = {
+        "settings": json.loads(row["settings"]),
+        "status": Status(row["status"]),
+        "is_favorited": bool(row["is_favorited"]),
+    }
+    return Generation(**dict(row) | decoded)

@@ -1,0 +1,24 @@
+"""What the user keeps: rows in SQLite, and audio files that they name relative to the folder.
+
+A file is written before its row and removed after it, so no row ever lacks its file. Every method
+blocks, so async code calls them in a thread.
+"""
+
+from pathlib import Path
+
+from voicebox.library.database import Database
+from voicebox.library.generations import Generations
+from voicebox.library.profiles import Profiles
+from voicebox.library.samples import Samples
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._database = Database(folder)
+        self.profiles = Profiles(self._database)
+        self.samples = Samples(self._database)
+        self.generations = Generations(self._database)
+
+    def close(self) -> None:
+        self._database.close()

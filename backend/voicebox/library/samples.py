@@ -1,0 +1,60 @@
+"""The recordings that a profile's voice is cloned from."""
+
+import sqlite3
+from dataclasses import asdict, dataclass
+
+from voicebox.errors import NotFound
+from voicebox.files import write_atomically
+from voicebox.library.database import Database, insert, new_id, now
+from voicebox.library.profiles import profile_folder, require_profile
+
+COLUMNS = "id, profile_id, audio_path, reference_text"
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    profile_id: str
+    audio_path: str
+    reference_text: str
+
+
+class Samples:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of_profile(self, profile_id: str) -> list[Sample]:
+        sql = f"SELECT {COLUMNS} FROM samples WHERE profile_id = ? ORDER BY created_at, rowid"
+        return [Sample(**row) for row in self._database.query(sql, profile_id)]
+
+    def get(self, sample_id: str) -> Sample:
+        return _only(self._database.query(f"SELECT {COLUMNS} FROM samples WHERE id = ?", sample_id))
+
+    def add(self, profile_id: str, wav: bytes, reference_text: str) -> Sample:
+        sample_id = new_id()
+        path = f"{profile_folder(profile_id)}/{sample_id}.wav"
+        sample = Sample(sample_id, profile_id, path, reference_text)
+        try:
+            with self._database.transaction() as connection:
+                require_profile(connection, profile_id)
+                write_atomically(self._database.folder / path, wav)
+                insert(connection, "samples", {**asdict(sample), "created_at": now()})
+        except sqlite3.Error:
+            (self._database.folder / path).unlink(missing_ok=True)
+            raise
+        return sample
+
+    def set_text(self, sample_id: str, reference_text: str) -> Sample:
+        sql = f"UPDATE samples SET reference_text = ? WHERE id = ? RETURNING {COLUMNS}"
+        return _only(self._database.query(sql, reference_text, sample_id))
+
+    def delete(self, sample_id: str) -> None:
+        sql = f"DELETE FROM samples WHERE id = ? RETURNING {COLUMNS}"
+        sample = _only(self._database.query(sql, sample_id))
+        (self._database.folder / sample.audio_path).unlink(missing_ok=True)
+
+
+def _only(rows: list[sqlite3.Row]) -> Sample:
+    if not rows:
+        raise NotFound("Sample not found")
+    return Sample(**rows[0])

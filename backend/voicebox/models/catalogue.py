@@ -1,0 +1,161 @@
+"""Every engine and model that the server knows, in the order that clients list them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicebox.errors import InvalidInput
+from voicebox.models.entries import Engine, Model, Options, Preset
+from voicebox.models.piper_voices import PIPER_INDEX
+
+KOKORO_NAMES = {
+    "af": "alloy aoede bella heart jessica kore nicole nova river sarah sky",
+    "am": "adam echo eric fenrir liam michael onyx puck santa",
+    "bf": "alice emma isabella lily",
+    "bm": "daniel fable george lewis",
+}
+KOKORO_PRESETS = tuple(
+    Preset(
+        voice_id=f"{prefix}_{name}",
+        name=name.capitalize(),
+        gender="female" if prefix[1] == "f" else "male",
+        language="en",
+        files=(f"voices/{prefix}_{name}.bin",),
+    )
+    for prefix, names in KOKORO_NAMES.items()
+    for name in names.split()
+)
+KOKORO = Engine(
+    name="kokoro",
+    module="voicebox.engines.kokoro.engine",
+    models=(
+        Model(
+            name="kokoro",
+            display_name="Kokoro 82M",
+            repo="onnx-community/Kokoro-82M-v1.0-ONNX",
+            revision="1939ad2a8e416c0acfeecc08a694d14ef25f2231",
+            files=("tokenizer.json", "onnx/model.onnx"),
+            voice_files=tuple(preset.files[0] for preset in KOKORO_PRESETS),
+        ),
+    ),
+    presets=KOKORO_PRESETS,
+    default_preset="af_heart",
+    monolingual_presets=True,
+)
+
+PIPER_DEFAULT = PIPER_INDEX.from_id("en_US-ljspeech-medium")
+assert PIPER_DEFAULT is not None
+PIPER = Engine(
+    name="piper",
+    module="voicebox.engines.piper.engine",
+    models=(
+        Model(
+            name="piper",
+            display_name="Piper",
+            repo="rhasspy/piper-voices",
+            revision="787e2bde51f316fdd6727dbe37b765f37c766413",
+            voice_files=PIPER_DEFAULT.files,
+        ),
+    ),
+    preset_index=PIPER_INDEX,
+    default_preset=PIPER_DEFAULT.voice_id,
+    monolingual_presets=True,
+)
+
+
+class DummyOptions(Options):
+    word_seconds: float = Field(0.3, ge=0.01, le=5)
+    delay_seconds: float = Field(0, ge=0, le=60)
+    fault: Literal["raise", "out_of_memory", "crash", "hang", "silence"] | None = None
+    fault_chunk: int = Field(0, ge=0)
+
+
+DUMMY = Engine(
+    name="dummy",
+    module="voicebox.engines.dummy",
+    models=(Model("dummy", "Dummy"),),
+    presets=(Preset("one", "One", "female", "en"), Preset("two", "Two", "male", "en")),
+    default_preset="one",
+    clones=True,
+    designs=True,
+    follows_instructions=True,
+    max_chunk_chars=5000,
+    options=DummyOptions,
+    hidden=True,
+)
+
+
+def _qwen_models(name: str, display_name: str, variant: str) -> tuple[Model, ...]:
+    return tuple(
+        Model(
+            name=f"{name}-{size}",
+            display_name=f"{display_name} {size}",
+            repo=f"Qwen/Qwen3-TTS-12Hz-{size}-{variant}",
+            size=size,
+        )
+        for size in ("1.7B", "0.6B")
+    )
+
+
+QWEN = Engine("qwen", _qwen_models("qwen-tts", "Qwen TTS", "Base"), clones=True)
+QWEN_CUSTOM_VOICE = Engine(
+    "qwen_custom_voice",
+    _qwen_models("qwen-custom-voice", "Qwen CustomVoice", "CustomVoice"),
+    presets=(
+        Preset("Vivian", "Vivian", "female", "zh"),
+        Preset("Serena", "Serena", "female", "zh"),
+        Preset("Uncle_Fu", "Uncle Fu", "male", "zh"),
+        Preset("Dylan", "Dylan", "male", "zh"),
+        Preset("Eric", "Eric", "male", "zh"),
+        Preset("Ryan", "Ryan", "male", "en"),
+        Preset("Aiden", "Aiden", "male", "en"),
+        Preset("Ono_Anna", "Ono Anna", "female", "ja"),
+        Preset("Sohee", "Sohee", "female", "ko"),
+    ),
+)
+LUXTTS = Engine(
+    "luxtts", (Model("luxtts", "LuxTTS (Fast, CPU-friendly)", "YatharthS/LuxTTS"),), clones=True
+)
+CHATTERBOX = Engine(
+    "chatterbox",
+    (Model("chatterbox-tts", "Chatterbox TTS (Multilingual)", "ResembleAI/chatterbox"),),
+    clones=True,
+)
+CHATTERBOX_TURBO = Engine(
+    "chatterbox_turbo",
+    (Model("chatterbox-turbo", "Chatterbox Turbo (English, Tags)", "ResembleAI/chatterbox-turbo"),),
+    clones=True,
+)
+TADA = Engine(
+    "tada",
+    (
+        Model("tada-1b", "TADA 1B (English)", "HumeAI/tada-1b", size="1B"),
+        Model("tada-3b-ml", "TADA 3B Multilingual", "HumeAI/tada-3b-ml", size="3B"),
+    ),
+    clones=True,
+)
+
+ENGINES = (
+    QWEN, QWEN_CUSTOM_VOICE, LUXTTS, CHATTERBOX, CHATTERBOX_TURBO, TADA, KOKORO, PIPER, DUMMY,
+)  # fmt: skip
+LISTED_ENGINES = tuple(engine for engine in ENGINES if not engine.hidden)
+LISTED_MODELS = tuple(model for engine in LISTED_ENGINES for model in engine.models)
+DEFAULT_ENGINE = KOKORO
+FALLBACK_ENGINE = PIPER
+DEFAULT_CLONING_ENGINE = QWEN
+
+
+def find_engine(name: str) -> Engine:
+    for engine in ENGINES:
+        if engine.name == name:
+            return engine
+    names = ", ".join(engine.name for engine in LISTED_ENGINES)
+    raise InvalidInput(f"Unknown engine {name!r}; the engines are {names}")
+
+
+def find_model(name: str) -> tuple[Engine, Model]:
+    for engine in LISTED_ENGINES:
+        for model in engine.models:
+            if model.name == name:
+                return engine, model
+    raise InvalidInput(f"Unknown model: {name}")

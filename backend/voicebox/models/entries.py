@@ -1,0 +1,88 @@
+"""The kinds of entry in the catalogue."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from voicebox.errors import InvalidInput
+
+Language = Literal[
+    "zh", "en", "ja", "ko", "de", "fr", "ru", "pt", "es", "it", "he", "ar",
+    "da", "el", "fi", "hi", "ms", "nl", "no", "pl", "sv", "sw", "tr",
+]  # fmt: skip
+LANGUAGES: tuple[str, ...] = get_args(Language)
+
+
+class Options(BaseModel):
+    """An engine's own settings. This base has none."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+@dataclass(frozen=True)
+class Preset:
+    voice_id: str
+    name: str
+    gender: str | None
+    language: str
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Model:
+    """Every voice needs `files`. Downloading the model also brings `voice_files`."""
+
+    name: str
+    display_name: str
+    repo: str | None = None
+    revision: str = ""
+    files: tuple[str, ...] = ()
+    voice_files: tuple[str, ...] = ()
+    size: str | None = None
+
+
+@dataclass(frozen=True)
+class PresetIndex:
+    """Presets that a file in the model's repository lists."""
+
+    file: str
+    parse: Callable[[bytes], tuple[Preset, ...]]
+    # The preset that an id would stand for, so that a voice on disk works without the index.
+    from_id: Callable[[str], Preset | None]
+
+
+@dataclass(frozen=True)
+class Engine:
+    """`module` runs in the worker. Without one, profiles can name the engine but not speak."""
+
+    name: str
+    models: tuple[Model, ...]
+    module: str | None = None
+    languages: tuple[str, ...] = LANGUAGES
+    presets: tuple[Preset, ...] = ()
+    preset_index: PresetIndex | None = None
+    default_preset: str | None = None
+    monolingual_presets: bool = False
+    clones: bool = False
+    designs: bool = False
+    follows_instructions: bool = False
+    max_chunk_chars: int = 300
+    options: type[Options] = Options
+    hidden: bool = False
+
+    def model(self, size: str | None) -> Model:
+        """The first model by default. An engine with one model ignores the size."""
+        if size is None or len(self.models) == 1:
+            return self.models[0]
+        for model in self.models:
+            if model.size == size:
+                return model
+        sizes = " and ".join(str(model.size) for model in self.models)
+        raise InvalidInput(f"{self.name} comes in {sizes}, not {size}")
+
+    def require_module(self) -> str:
+        if self.module is None:
+            raise InvalidInput(f"The {self.name} engine is not part of this version of the server")
+        return self.module

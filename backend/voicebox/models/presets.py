@@ -1,0 +1,23 @@
+"""An engine's preset voices, from the catalogue or from the model's own index."""
+
+from voicebox.errors import InvalidInput
+from voicebox.models.downloads import Downloads
+from voicebox.models.entries import Engine, Preset
+
+
+async def list_presets(downloads: Downloads, engine: Engine) -> tuple[Preset, ...]:
+    if (index := engine.preset_index) is None:
+        return engine.presets
+    model = engine.models[0]
+    await downloads.ensure(model, [index.file])
+    return index.parse((downloads.store.snapshot(model) / index.file).read_bytes())
+
+
+async def find_preset(downloads: Downloads, engine: Engine, voice_id: str) -> Preset:
+    on_disk = engine.preset_index and engine.preset_index.from_id(voice_id)
+    if on_disk and not downloads.store.missing(engine.models[0], on_disk.files):
+        return on_disk
+    for preset in await list_presets(downloads, engine):
+        if preset.voice_id == voice_id:
+            return preset
+    raise InvalidInput(f"{engine.name} has no preset voice {voice_id!r}")

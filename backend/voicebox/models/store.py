@@ -1,0 +1,29 @@
+"""Models on disk, in the layout of the Hugging Face hub cache."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from voicebox.models.entries import Model
+
+
+class ModelStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def repository(self, model: Model) -> Path:
+        return self.root / f"models--{model.repo or model.name}".replace("/", "--")
+
+    def snapshot(self, model: Model) -> Path:
+        return self.repository(model) / "snapshots" / model.revision
+
+    def missing(self, model: Model, files: Iterable[str]) -> list[str]:
+        return [name for name in files if not (self.snapshot(model) / name).is_file()]
+
+    def is_downloaded(self, model: Model) -> bool:
+        files = model.files + model.voice_files
+        return bool(files) and not self.missing(model, files)
+
+    def size_in_bytes(self, model: Model) -> int:
+        return sum(
+            path.stat().st_size for path in self.snapshot(model).rglob("*") if path.is_file()
+        )

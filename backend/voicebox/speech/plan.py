@@ -1,0 +1,75 @@
+"""Settles every choice for a request: the request's own, then the profile's, then the default."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from voicebox.errors import InvalidInput
+from voicebox.library.profiles import ProfileDraft
+from voicebox.models.catalogue import DEFAULT_CLONING_ENGINE, find_engine
+from voicebox.models.downloads import Downloads
+from voicebox.models.entries import Engine, Language
+from voicebox.speech.voices import check_engine_suits, check_language
+from voicebox.text.split import is_speakable
+
+MAX_TEXT_CHARS = 50_000
+MAX_SEED = 2**63 - 1
+
+
+class Delivery(BaseModel):
+    """The choices that pass from a request to its plan as they are."""
+
+    text: str = Field(min_length=1, max_length=MAX_TEXT_CHARS)
+    seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    instruct: str | None = Field(None, max_length=500)
+    max_chunk_chars: int = Field(800, ge=100, le=5000)
+    crossfade_ms: int = Field(50, ge=0, le=500)
+    normalize: bool = True
+    model_size: str | None = None
+    options: dict[str, Any] = {}
+
+
+class SpeechRequest(Delivery):
+    language: Language | None = None
+    engine: str | None = None
+
+
+class Plan(Delivery):
+    language: str
+    engine: str
+
+
+async def make_plan(downloads: Downloads, request: SpeechRequest, profile: ProfileDraft) -> Plan:
+    engine = find_engine(request.engine or profile.default_engine or DEFAULT_CLONING_ENGINE.name)
+    check_engine_suits(profile, engine)
+    engine.require_module()
+    if not is_speakable(request.text):
+        raise InvalidInput("The text has nothing to speak: it holds no letter or digit")
+    language = request.language or profile.language
+    await check_language(downloads, profile, engine, language)
+    settled = {
+        "engine": engine.name,
+        "model_size": engine.model(request.model_size).size,
+        "language": language,
+        "options": _checked_options(engine, request.options),
+    }
+    return Plan.model_validate(request.model_dump() | settled)
+
+
+def ignored_fields(plan: Plan) -> list[str]:
+    return (
+        ["instruct"] if plan.instruct and not find_engine(plan.engine).follows_instructions else []
+    )
+
+
+def _checked_options(engine: Engine, options: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return engine.options.model_validate(options).model_dump()
+    except ValidationError as error:
+        raise InvalidInput(
+            f"Invalid options for {engine.name}: {describe_faults(error)}"
+        ) from error
+
+
+def describe_faults(error: ValidationError) -> str:
+    return "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())

@@ -1,0 +1,94 @@
+"""The worker process: holds one engine and answers the server's messages."""
+
+import importlib
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+from voicebox.engines.base import Context, Engine
+from voicebox.errors import VoiceboxError
+from voicebox.worker.protocol import LENGTHS, SAMPLE_TYPE, Message, decode_utterance
+
+# A prepared Piper voice is a whole model, so few are kept.
+PREPARED_VOICES = 3
+
+log = logging.getLogger(__name__)
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Host:
+    def __init__(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+        self._requests: SimpleQueue[Message] = SimpleQueue()
+        self._cancelled = threading.Event()
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        handlers: dict[str, Callable[..., Message]] = {"load": self._load, "speak": self._speak}
+        while True:
+            request = self._requests.get()
+            try:
+                self._send(handlers[request.kind](**request.fields))
+            except Cancelled:
+                self._send(Message("done"))
+            except VoiceboxError as error:
+                self._send(Message("failed", {"message": str(error)}))
+            except MemoryError:
+                self._send(Message("failed", {"message": "The engine ran out of memory"}))
+            except Exception as error:
+                log.exception("The engine failed")
+                message = f"The engine failed: {type(error).__name__}: {error}"
+                self._send(Message("failed", {"message": message}))
+
+    def _listen(self) -> None:
+        try:
+            while lengths := self._incoming.read(LENGTHS.size):
+                message = Message.decode(*map(self._incoming.read, LENGTHS.unpack(lengths)))
+                if message.kind == "cancel":
+                    self._cancelled.set()
+                else:
+                    self._cancelled.clear()
+                    self._requests.put(message)
+        finally:
+            # The pipe closes however the server ends, so no worker outlives it.
+            os._exit(0)
+
+    def _send(self, message: Message) -> None:
+        self._outgoing.write(message.encode())
+        self._outgoing.flush()
+
+    def _check_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def _load(self, module: str, model_folder: str, cache_folder: str) -> Message:
+        context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled)
+        self._engine: Engine[Any] = importlib.import_module(module).load(context)
+        self._prepare = lru_cache(PREPARED_VOICES)(self._engine.prepare)
+        return Message("done", {"description": self._engine.description})
+
+    def _speak(self, utterance: dict[str, Any]) -> Message:
+        request = decode_utterance(utterance)
+        for audio in self._engine.speak(request, self._prepare(request.voice)):
+            self._check_cancelled()
+            samples = audio.samples.astype(SAMPLE_TYPE).tobytes()
+            self._send(Message("audio", {"rate": audio.rate}, samples))
+        return Message("done")
+
+
+def run_worker() -> None:
+    # Ctrl-C reaches the whole process group, and the server decides when workers stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # What a library prints must not land among the messages.
+    os.dup2(2, 1)
+    Host(incoming, outgoing).serve()
