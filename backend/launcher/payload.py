@@ -1,0 +1,47 @@
+"""The application as the executable carries it: a marker, then a Zstandard-compressed tar.
+
+The marker is the digest of what follows it. PyInstaller stores the payload as it is, so the
+launcher finds it by searching its own file.
+"""
+
+import hashlib
+import io
+import mmap
+import tarfile
+from pathlib import Path
+
+import zstandard
+
+COMPRESSION_LEVEL = 12
+BUFFER_BYTES = 2**20
+
+
+def pack(folder: Path, payload: Path) -> str:
+    """Returns the digest."""
+    compressor = zstandard.ZstdCompressor(COMPRESSION_LEVEL, write_checksum=True, threads=-1)
+    buffer = io.BytesIO()
+    with (
+        compressor.stream_writer(buffer, closefd=False) as stream,
+        tarfile.open(fileobj=stream, mode="w|") as archive,
+    ):
+        archive.add(folder, ".")
+    digest = hashlib.sha256(buffer.getbuffer())
+    payload.write_bytes(digest.digest() + buffer.getbuffer())
+    return digest.hexdigest()
+
+
+def unpack(executable: Path, digest: str, folder: Path) -> None:
+    marker = bytes.fromhex(digest)
+    with executable.open("rb") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = content.find(marker)
+        if start < 0:
+            raise OSError(f"{executable} is damaged: the application is not in it")
+        file.seek(start + len(marker))
+        try:
+            stream = zstandard.ZstdDecompressor().stream_reader(file)
+            with tarfile.open(fileobj=stream, mode="r|") as archive:
+                archive.extractall(folder, filter="data")
+            stream.read(BUFFER_BYTES)  # The checksum comes after the end of the archive.
+        except (zstandard.ZstdError, tarfile.TarError) as error:
+            raise OSError(f"{executable} is damaged: {error}") from error

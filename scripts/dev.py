@@ -1,0 +1,110 @@
+"""Development commands. Each makes its own environment, so only Python 3.11+ is needed.
+
+run [ARGS]      the server, or `run say "Hello" -o hello.wav`
+test [ARGS]     the tests; arguments go to pytest
+lint            ruff and mypy
+check           lint, then test
+build           dist/voicebox-server
+e2e [ARGS]      the release gate; arguments go to it
+bench [ARGS]    speed, beside the peers
+parity kokoro   Kokoro beside its references, and its word errors
+lock            rewrite requirements/ from pyproject.toml (needs uv)
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+
+from environments import DEVELOPMENT, PARITY, ROOT
+
+GATE = "backend/tests/test_all_models_e2e.py"
+REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
+REFERENCE_TEXT = "A steady voice reads these few words, so that another may learn to sound like it."
+
+
+def call(*arguments: str, in_root: bool = True) -> None:
+    subprocess.run(DEVELOPMENT.python(*arguments), cwd=ROOT if in_root else None, check=True)
+
+
+def run(*arguments: str) -> None:
+    command = DEVELOPMENT.python("-P", "-m", "voicebox", *arguments)
+    if os.name == "posix":
+        os.execv(command[0], command)  # So that signals sent to this process reach the server.
+    subprocess.run(command, check=True)
+
+
+def fetch_models() -> None:
+    call("scripts/fetch_models.py")
+
+
+def test(*arguments: str) -> None:
+    fetch_models()
+    call("-m", "pytest", *arguments)
+
+
+def lint() -> None:
+    call("-m", "ruff", "check")
+    call("-m", "ruff", "format", "--check")
+    call("-m", "mypy")
+
+
+def check() -> None:
+    lint()
+    test()
+
+
+def build() -> None:
+    call("scripts/freeze/build.py")
+
+
+def e2e(*arguments: str) -> None:
+    fetch_models()
+    given = any(argument.startswith("--reference-wav") for argument in arguments)
+    if not given and not REFERENCE_VOICE.exists():
+        call("-m", "voicebox", "say", REFERENCE_TEXT, "--engine=piper", f"-o{REFERENCE_VOICE}")
+        REFERENCE_VOICE.with_suffix(".txt").write_text(REFERENCE_TEXT)
+    call(str(ROOT / GATE), *arguments, in_root=False)
+
+
+def bench(*arguments: str) -> None:
+    fetch_models()
+    call(str(ROOT / "scripts/bench/speed.py"), *arguments, in_root=False)
+
+
+def parity(engine: str = "", *arguments: str) -> None:
+    script = ROOT / f"scripts/parity/{engine}_parity.py"
+    if not script.exists():
+        sys.exit("usage: dev.py parity kokoro")
+    fetch_models()
+    subprocess.run(PARITY.python(script, *arguments), check=True)
+
+
+def lock() -> None:
+    DEVELOPMENT.relock()
+    PARITY.relock()
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (
+    run, test, lint, check, build, e2e, bench, parity, lock,
+)  # fmt: skip
+
+
+def main(name: str = "", *arguments: str) -> int:
+    command = next((command for command in COMMANDS if command.__name__ == name), None)
+    if command is None or (arguments and command in (lint, check, build, lock)):
+        print(__doc__, file=sys.stderr)
+        return 2
+    try:
+        command(*arguments)
+    except subprocess.CalledProcessError as error:
+        return error.returncode
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("This needs Python 3.11 or newer.")
+    sys.exit(main(*sys.argv[1:]))

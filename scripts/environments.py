@@ -1,0 +1,76 @@
+"""The locked virtual environments that every development command runs in."""
+
+import hashlib
+import os
+import re
+import subprocess
+import sys
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+# PyPI's torch for Linux brings gigabytes of CUDA libraries. This is its makers' CPU build.
+TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+CUDA_PACKAGE = re.compile(r"nvidia-|cuda-|triton==")
+
+
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+    lock: Path
+    groups: tuple[str, ...]
+    without_dependencies: tuple[str, ...] = ()
+
+    def program(self, name: str) -> Path:
+        return self.folder / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
+
+    def python(self, *arguments: str | Path) -> list[str]:
+        """A command line for this environment, which is first brought up to date."""
+        stamp = self.folder / "installed"
+        inputs = self.lock.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+        wanted = hashlib.sha256(inputs).hexdigest()
+        if not stamp.exists() or stamp.read_text() != wanted:
+            self._install()
+            stamp.write_text(wanted)
+        return [str(self.program("python")), *map(str, arguments)]
+
+    def relock(self) -> None:
+        """Keeps the versions that are already locked, where they still fit."""
+        groups = [f"--group={group}" for group in self.groups]
+        options = [
+            "--universal",
+            "--python-version=3.11",
+            "--no-header",
+            "--no-annotate",
+            "--quiet",
+        ]
+        subprocess.run(
+            ["uv", "pip", "compile", "pyproject.toml", *groups, *options, "-o", self.lock],
+            cwd=ROOT,
+            check=True,
+        )
+        pins = [pin for pin in self.lock.read_text().splitlines() if not CUDA_PACKAGE.match(pin)]
+        self.lock.write_text("\n".join([*pins, *self.without_dependencies, ""]))
+
+    def _install(self) -> None:
+        print(f"Setting up {self.folder.relative_to(ROOT)} ...", file=sys.stderr)
+        venv.create(self.folder, clear=True, with_pip=True)
+        pip = [str(self.program("python")), "-m", "pip", "install", "--quiet", "--no-deps"]
+        if sys.platform == "linux":
+            pins = self.lock.read_text().split()
+            torch = next(f"{pin}+cpu" for pin in pins if pin.startswith("torch=="))
+            # An index that pip is configured with comes first, for machines behind a mirror.
+            if subprocess.run([*pip, torch], capture_output=True).returncode != 0:
+                subprocess.run([*pip, torch, "--index-url", TORCH_CPU_INDEX], check=True)
+        subprocess.run([*pip, "--requirement", self.lock], check=True)
+        subprocess.run([*pip, "--no-build-isolation", "--editable", ROOT], check=True)
+
+
+DEVELOPMENT = Environment(ROOT / ".venv", ROOT / "requirements/dev.txt", ("dev", "bench"))
+PARITY = Environment(
+    ROOT / "build/parity-venv",
+    ROOT / "requirements/parity.txt",
+    ("parity",),
+    without_dependencies=("kokoro==0.9.4",),
+)

@@ -1,0 +1,27 @@
+# The real application, as one folder.
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files
+
+from voicebox import APP_NAME
+from voicebox.models.catalogue import ENGINES
+
+BACKEND = Path(SPECPATH).parent.parent / "backend"
+# Optional imports of the libraries, which would bring in the development tools.
+UNUSED = [
+    "_pytest", "hypothesis", "mypy", "pydantic.mypy", "pydantic.v1", "pytest", "setuptools",
+    "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
+    "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
+    "torch._dynamo", "torch._inductor", "torch.onnx", "torch.testing._internal",
+]
+
+analysis = Analysis(
+    [str(BACKEND / "voicebox/__main__.py")],
+    pathex=[str(BACKEND)],
+    hookspath=[str(Path(SPECPATH) / "hooks")],
+    hiddenimports=[engine.module for engine in ENGINES if engine.module],
+    datas=collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
+    excludes=UNUSED,
+)
+program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name=APP_NAME)
+COLLECT(program, analysis.binaries, analysis.datas, name=APP_NAME)

@@ -1,0 +1,12 @@
+"""Replaces the stock hook, which collects all of torch: its compiler, tests and tools too."""
+
+from PyInstaller.utils.hooks import PY_DYLIB_PATTERNS, collect_data_files, collect_dynamic_libs
+
+# torch reads some of its own source while it is imported.
+module_collection_mode = "pyz+py"
+datas = collect_data_files("torch", includes=["bin/torch_shm_manager"])
+binaries = [
+    (source, folder)
+    for source, folder in collect_dynamic_libs("torch", None, [*PY_DYLIB_PATTERNS, "*.so.*"])
+    if "_test." not in source
+]
