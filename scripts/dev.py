@@ -69,6 +69,7 @@ def e2e(*arguments: str) -> None:
 
 def bench(*arguments: str) -> None:
     fetch_models()
+    os.environ["PYTHONPATH"] = str(ROOT / "backend/tests")  # It drives the server as the gate does.
     call(str(ROOT / "scripts/bench/speed.py"), *arguments, in_root=False)
 
 

@@ -29,8 +29,9 @@ def main() -> int:
         command = [str(program), *sys.argv[1:]]
         if sys.platform == "win32":
             return subprocess.call(command, env=_environment())
-        # The bootloader would remove this on exit, but the desktop app ends it with SIGKILL.
-        shutil.rmtree(bundle)
+        # The bootloader clears this on exit, but the desktop app ends it with SIGKILL.
+        for entry in bundle.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
         os.execve(program, command, _environment())
     except OSError as error:
         print(f"{APP_NAME}: cannot start from {root}: {error}", file=sys.stderr)

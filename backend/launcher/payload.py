@@ -1,6 +1,6 @@
-"""The application as the executable carries it: a marker, then a Zstandard-compressed tar.
+"""The application as the executable carries it: a marker, a length and a Zstandard-compressed tar.
 
-The marker is the digest of what follows it. PyInstaller stores the payload as it is, so the
+The marker is the digest of the compressed tar. PyInstaller stores the payload as it is, so the
 launcher finds it by searching its own file.
 """
 
@@ -13,7 +13,7 @@ from pathlib import Path
 import zstandard
 
 COMPRESSION_LEVEL = 12
-BUFFER_BYTES = 2**20
+LENGTH_BYTES = 8
 
 
 def pack(folder: Path, payload: Path) -> str:
@@ -26,7 +26,8 @@ def pack(folder: Path, payload: Path) -> str:
     ):
         archive.add(folder, ".")
     digest = hashlib.sha256(buffer.getbuffer())
-    payload.write_bytes(digest.digest() + buffer.getbuffer())
+    length = buffer.tell().to_bytes(LENGTH_BYTES)
+    payload.write_bytes(digest.digest() + length + buffer.getbuffer())
     return digest.hexdigest()
 
 
@@ -38,10 +39,11 @@ def unpack(executable: Path, digest: str, folder: Path) -> None:
         if start < 0:
             raise OSError(f"{executable} is damaged: the application is not in it")
         file.seek(start + len(marker))
-        try:
-            stream = zstandard.ZstdDecompressor().stream_reader(file)
-            with tarfile.open(fileobj=stream, mode="r|") as archive:
-                archive.extractall(folder, filter="data")
-            stream.read(BUFFER_BYTES)  # The checksum comes after the end of the archive.
-        except (zstandard.ZstdError, tarfile.TarError) as error:
-            raise OSError(f"{executable} is damaged: {error}") from error
+        compressed = file.read(int.from_bytes(file.read(LENGTH_BYTES)))
+    try:
+        stream = zstandard.ZstdDecompressor().stream_reader(compressed)
+        with tarfile.open(fileobj=stream, mode="r|") as archive:
+            archive.extractall(folder, filter="data")
+        stream.read()  # The checksum comes after the end of the archive.
+    except (zstandard.ZstdError, tarfile.TarError) as error:
+        raise OSError(f"{executable} is damaged: {error}") from error

@@ -9,10 +9,10 @@ from voicebox.models.catalogue import ENGINES
 BACKEND = Path(SPECPATH).parent.parent / "backend"
 # Optional imports of the libraries, which would bring in the development tools.
 UNUSED = [
-    "_pytest", "hypothesis", "mypy", "pydantic.mypy", "pydantic.v1", "pytest", "setuptools",
+    "_pytest", "hypothesis", "mypy", "pydantic.mypy", "pytest", "setuptools",
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
-    "torch._dynamo", "torch._inductor", "torch.onnx", "torch.testing._internal",
+    "torch._dynamo", "torch._inductor", "torch.onnx",
 ]
 
 analysis = Analysis(

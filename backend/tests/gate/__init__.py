@@ -1,0 +1,6 @@
+class SetupError(Exception):
+    """The gate cannot run, which says nothing about any engine."""
+
+
+class RowFailure(Exception):
+    pass

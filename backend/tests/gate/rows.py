@@ -1,0 +1,56 @@
+"""What the gate speaks, and with which models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gate import SetupError
+
+TEXT = "The quick brown fox jumps over the lazy dog."
+SEED = 42
+
+
+@dataclass(frozen=True)
+class Row:
+    """Without a `preset`, a row clones the reference. Without a `model`, it has no weights."""
+
+    engine: str
+    model: str | None
+    size: str | None = None
+    preset: str | None = None
+    options: dict = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return f"{self.engine} {self.size}" if self.size else self.engine
+
+
+ROWS = (
+    Row("qwen", "qwen-tts-1.7B", "1.7B"),
+    Row("qwen", "qwen-tts-0.6B", "0.6B"),
+    Row("qwen_custom_voice", "qwen-custom-voice-1.7B", "1.7B", preset="Ryan"),
+    Row("qwen_custom_voice", "qwen-custom-voice-0.6B", "0.6B", preset="Ryan"),
+    Row("luxtts", "luxtts"),
+    Row("chatterbox", "chatterbox-tts"),
+    Row("chatterbox_turbo", "chatterbox-turbo"),
+    Row("tada", "tada-1b", "1B"),
+    Row("tada", "tada-3b-ml", "3B"),
+    Row("kokoro", "kokoro", preset="af_heart"),
+    Row("piper", "piper", preset="en_US-ljspeech-medium"),
+    Row("dummy", None),
+)
+
+
+def select(rows: Sequence[Row], only: set[str], skip: set[str]) -> list[Row]:
+    """A name is an engine's or a model's. A mistyped one must not leave a gate that passes."""
+    known = {name for row in rows for name in (row.engine, row.model)}
+    if unknown := (only | skip) - known:
+        engines = ", ".join(dict.fromkeys(row.engine for row in rows))
+        raise SetupError(f"No row is named {', '.join(sorted(unknown))}; choose from {engines}")
+    chosen = [
+        row
+        for row in rows
+        if (not only or {row.engine, row.model} & only) and not {row.engine, row.model} & skip
+    ]
+    if not chosen:
+        raise SetupError("--only and --skip leave no row to run")
+    return chosen
