@@ -7,7 +7,8 @@ check           lint, then test
 build           dist/voicebox-server
 e2e [ARGS]      the release gate; arguments go to it
 bench [ARGS]    speed, beside the peers
-parity kokoro   Kokoro beside its references, and its word errors
+parity kokoro SENTENCES_FILE
+                Kokoro beside its references, and its word errors
 lock            rewrite requirements/ from pyproject.toml (needs uv)
 """
 
@@ -15,8 +16,9 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
-from environments import DEVELOPMENT, PARITY, ROOT
+from environments import DEVELOPMENT, PARITY, ROOT, Environment
 
 GATE = "backend/tests/test_all_models_e2e.py"
 REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
@@ -25,6 +27,12 @@ REFERENCE_TEXT = "A steady voice reads these few words, so that another may lear
 
 def call(*arguments: str, in_root: bool = True) -> None:
     subprocess.run(DEVELOPMENT.python(*arguments), cwd=ROOT if in_root else None, check=True)
+
+
+def measure(environment: Environment, script: Path, *arguments: str) -> None:
+    """These scripts drive the server and compare audio with the tests' own helpers."""
+    variables = os.environ | {"PYTHONPATH": str(ROOT / "backend/tests")}
+    subprocess.run(environment.python(script, *arguments), env=variables, check=True)
 
 
 def run(*arguments: str) -> None:
@@ -69,16 +77,15 @@ def e2e(*arguments: str) -> None:
 
 def bench(*arguments: str) -> None:
     fetch_models()
-    os.environ["PYTHONPATH"] = str(ROOT / "backend/tests")  # It drives the server as the gate does.
-    call(str(ROOT / "scripts/bench/speed.py"), *arguments, in_root=False)
+    measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
 
 
 def parity(engine: str = "", *arguments: str) -> None:
     script = ROOT / f"scripts/parity/{engine}_parity.py"
     if not script.exists():
-        sys.exit("usage: dev.py parity kokoro")
+        sys.exit("usage: dev.py parity kokoro SENTENCES_FILE")
     fetch_models()
-    subprocess.run(PARITY.python(script, *arguments), check=True)
+    measure(PARITY, script, *arguments)
 
 
 def lock() -> None:

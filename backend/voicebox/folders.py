@@ -15,6 +15,10 @@ class Folders:
     models: Path
     cache: Path
 
+    def converted(self, model: str, revision: str) -> Path:
+        """For what an engine derives from a model. The models folder may be read-only."""
+        return self.cache / "models" / f"{model}-{revision}"
+
 
 def find_folders(data: Path | None = None) -> Folders:
     data = data or platformdirs.user_data_path(APP_NAME, appauthor=False, roaming=True)

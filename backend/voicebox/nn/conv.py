@@ -17,7 +17,7 @@ class Conv(nn.Module):
     """`convolve(activation(x)) + residual` at the same length; with one tap, a linear layer.
 
     The activation must treat each time step alone. It and the residual are arguments so that
-    the replacements in `tiled_conv` can apply them while a stretch of signal is in cache.
+    the tiled replacements can apply them while a stretch of signal is in cache.
     """
 
     def __init__(
@@ -25,6 +25,7 @@ class Conv(nn.Module):
     ) -> None:
         super().__init__()
         self.dilation = dilation
+        self.margin = taps // 2 * dilation
         self.weight = nn.Parameter(torch.empty(outputs, inputs, taps))
         self.bias = nn.Parameter(torch.empty(outputs)) if bias else None
 
@@ -32,7 +33,7 @@ class Conv(nn.Module):
         self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
     ) -> Tensor:
         y = F.conv1d(
-            activation(x).T, self.weight, self.bias, padding="same", dilation=self.dilation
+            activation(x).T, self.weight, self.bias, padding=self.margin, dilation=self.dilation
         ).T.contiguous()
         return y if residual is None else y + residual
 

@@ -1,25 +1,67 @@
-"""Which precision the processor multiplies in."""
+"""Which precision a processor multiplies in, and which convolution then serves each layer."""
 
 import os
+from dataclasses import dataclass
 
 import torch
+from torch import nn
 
-PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+from voicebox.errors import EngineFailed
+from voicebox.nn.conv import Conv
+from voicebox.nn.fourier_conv import BLOCK_LENGTHS, FourierConv
+from voicebox.nn.int8_conv import Int8Conv
+from voicebox.nn.tiled_conv import DirectConv, TiledConv
 
-
-def choose_precision() -> torch.dtype:
-    """`VOICEBOX_PRECISION` if set, else bfloat16 where it is native. Emulated, it is slower."""
-    name = os.environ.get("VOICEBOX_PRECISION")
-    if not name:
-        return torch.bfloat16 if _has_native_bfloat16() else torch.float32
-    if name not in PRECISIONS:
-        raise ValueError(f"VOICEBOX_PRECISION is {name!r}; use {' or '.join(PRECISIONS)}")
-    return PRECISIONS[name]
+# A narrower layer saves too few products to repay transforming or quantising its input.
+MIN_WIDE_CHANNELS = 64
 
 
-def _has_native_bfloat16() -> bool:
-    return bool(
-        torch.backends.mkldnn.is_available()
-        and torch.cpu._is_avx512_bf16_supported()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+@dataclass(frozen=True)
+class Precision:
+    name: str
+    floats: torch.dtype
+    int8_taps: tuple[int, ...] = ()
+
+
+FLOAT32 = Precision("float32", torch.float32)
+INT8 = Precision("int8", torch.float32, int8_taps=(3, 7, 11))
+# From seven taps up, the Fourier form in bfloat16 is faster than the direct form in int8.
+MIXED = Precision("mixed", torch.bfloat16, int8_taps=(3,))
+
+
+def native_precisions() -> list[Precision]:
+    """Fastest first. Emulated, the narrow types are slower, and int8 can overflow."""
+    features = torch.cpu.get_capabilities()
+    vnni = features.get("avx512_vnni") or features.get("avx_vnni")
+    if not (vnni and torch.backends.mkldnn.is_available()):
+        return [FLOAT32]
+    return [MIXED, INT8, FLOAT32] if features.get("avx512_bf16") else [INT8, FLOAT32]
+
+
+def choose_precision() -> Precision:
+    available = {precision.name: precision for precision in native_precisions()}
+    name = os.environ.get("VOICEBOX_PRECISION") or next(iter(available))
+    if name not in available:
+        raise EngineFailed(
+            f"VOICEBOX_PRECISION is {name!r}; this processor runs {', '.join(available)}"
+        )
+    return available[name]
+
+
+def tune_convolutions(network: nn.Module, precision: Precision) -> None:
+    """Replaces every `Conv` below `network`. The result is for inference on the CPU only."""
+    for name, child in network.named_children():
+        if isinstance(child, Conv):
+            setattr(network, name, _fastest(child, precision))
+        else:
+            tune_convolutions(child, precision)
+
+
+def _fastest(conv: Conv, precision: Precision) -> TiledConv:
+    outputs, inputs, taps = conv.weight.shape
+    wide = min(inputs, outputs) >= MIN_WIDE_CHANNELS
+    if wide and taps in precision.int8_taps:
+        return Int8Conv(conv)
+    if wide and taps in BLOCK_LENGTHS:
+        return FourierConv(conv, precision.floats)
+    return DirectConv(conv, precision.floats)

@@ -27,7 +27,7 @@ MAX_PEAK = 0.99
 
 class Pipeline:
     def __init__(self, folders: Folders) -> None:
-        self._cache = folders.cache
+        self._folders = folders
         self.store = ModelStore(folders.models)
         self.downloads = Downloads(self.store)
         self.workers = Workers()
@@ -44,7 +44,7 @@ class Pipeline:
             asyncio.get_running_loop().run_in_executor(
                 None, importlib.import_module, "voicebox.audio.loudness"
             )
-        cache = self._cache / "models" / f"{model.name}-{model.revision}"
+        cache = self._folders.converted(model.name, model.revision)
         return await self.workers.get(
             model.name, engine.require_module(), self.store.snapshot(model), cache
         )

@@ -18,7 +18,11 @@ from voicebox.worker.protocol import LENGTHS, SAMPLE_TYPE, Message
 STALL_SECONDS = 300.0
 CANCEL_GRACE_SECONDS = 0.8
 # By default glibc hands each large tensor back to the kernel, and faults the next one in again.
-ALLOCATOR_SETTINGS = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+ALLOCATOR_SETTINGS = {
+    "MALLOC_MMAP_THRESHOLD_": str(2**28),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 class Worker:

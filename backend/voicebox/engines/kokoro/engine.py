@@ -14,7 +14,7 @@ from voicebox.engines.kokoro.phonemes import phonemize
 from voicebox.engines.kokoro.styled import STYLE_SIZE, LeakyBlock, SnakeConv
 from voicebox.engines.kokoro.vocoder import SAMPLE_RATE
 from voicebox.errors import EngineFailed
-from voicebox.nn.precision import choose_precision
+from voicebox.nn.precision import Precision, choose_precision
 from voicebox.text.espeak import Espeak
 from voicebox.text.split import cut, is_speakable
 from voicebox.utterance import Audio, Utterance, Voice
@@ -32,9 +32,9 @@ class KokoroVoice:
 
 
 class KokoroEngine:
-    def __init__(self, context: Context, precision: torch.dtype | None = None) -> None:
+    def __init__(self, context: Context, precision: Precision | None = None) -> None:
         precision = precision or choose_precision()
-        self.description = str(precision).removeprefix("torch.")
+        self.description = precision.name
         self._folder = context.model_folder
         tokenizer = json.loads((self._folder / "tokenizer.json").read_bytes())
         self._vocabulary: dict[str, int] = tokenizer["model"]["vocab"]

@@ -1,5 +1,7 @@
 """Kokoro-82M: phoneme tokens and a style in, samples out."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -8,7 +10,7 @@ from voicebox.engines.kokoro.prosody import VOCABULARY_SIZE, WIDTH, Prosody, two
 from voicebox.engines.kokoro.styled import LEAK, LeakyBlock
 from voicebox.engines.kokoro.vocoder import Vocoder
 from voicebox.nn.conv import Conv
-from voicebox.nn.tiled_conv import tune_convolutions
+from voicebox.nn.precision import FLOAT32, Precision, tune_convolutions
 
 
 class PhonemeEncoder(nn.Module):
@@ -61,10 +63,16 @@ class Kokoro(nn.Module):
         self.load_state_dict(weights, assign=True)
         self.requires_grad_(False).eval()
 
-    def tune(self, precision: torch.dtype) -> "Kokoro":
-        # Prosody stays exact: rounding there moves whole phonemes and the pitch's phase.
-        tune_convolutions(self.prosody, torch.float32)
-        tune_convolutions(self, precision)
+    def tune(self, precision: Precision) -> "Kokoro":
+        # Rounding in the prosody would move whole phonemes, and the pitch's phase.
+        tune_convolutions(self.prosody, FLOAT32)
+        # In int8 the decoder alone strays 0.5 dB from float32, for little time saved.
+        for part in (self.encoder, self.decoder):
+            tune_convolutions(part, replace(precision, int8_taps=()))
+        for stage in (self.vocoder.coarse, self.vocoder.fine):
+            tune_convolutions(stage, precision)
+        # That leaves the head, whose log magnitudes bfloat16 would round by another 0.5 dB.
+        tune_convolutions(self, FLOAT32)
         # Copying the little that is left lets go of the mapped checkpoint, all 325 MB of it.
         for parameter in self.parameters():
             parameter.data = parameter.clone()

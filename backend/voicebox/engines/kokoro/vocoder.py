@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from voicebox.engines.kokoro.styled import SnakeBlock
 from voicebox.nn.conv import Conv, Upsample
-from voicebox.nn.fourier import inverse_stft
+from voicebox.nn.istft import inverse_stft
 
 SAMPLE_RATE = 24_000
 COARSE_STRIDE, FINE_STRIDE = 10, 6
