@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from voicebox.nn.conv import Activation, Conv, identity
 
 # A tile should fit in cache, yet be long enough to repay reading the weights, which grow with
-# the width. Eight rows a channel for each thread measured best at 128 and 256 channels.
-TILE_ROWS_PER_CHANNEL = 8
+# the width. Sixteen rows a channel for each thread measured best at 128 and 256 channels.
+TILE_ROWS_PER_CHANNEL = 16
 MAX_TILE_CHANNELS = 256
 # oneDNN compiles and keeps a kernel for each shape, so lengths are rounded up.
 ROW_STEP = 8

@@ -66,11 +66,10 @@ class Kokoro(nn.Module):
     def tune(self, precision: Precision) -> "Kokoro":
         # Rounding in the prosody would move whole phonemes, and the pitch's phase.
         tune_convolutions(self.prosody, FLOAT32)
-        # In int8 the decoder alone strays 0.5 dB from float32, for little time saved.
-        for part in (self.encoder, self.decoder):
-            tune_convolutions(part, replace(precision, int8_taps=()))
-        for stage in (self.vocoder.coarse, self.vocoder.fine):
-            tune_convolutions(stage, precision)
+        # In int8 the decoder's first block alone strays 0.4 dB from float32.
+        tune_convolutions(self.decoder.first, replace(precision, int8_taps=()))
+        for part in (self.encoder, self.decoder, self.vocoder.coarse, self.vocoder.fine):
+            tune_convolutions(part, precision)
         # That leaves the head, whose log magnitudes bfloat16 would round by another 0.5 dB.
         tune_convolutions(self, FLOAT32)
         # Copying the little that is left lets go of the mapped checkpoint, all 325 MB of it.
