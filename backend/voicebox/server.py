@@ -6,6 +6,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from types import FrameType
 
 import uvicorn
 from filelock import FileLock, Timeout
@@ -24,7 +25,12 @@ FOLDER_WAIT_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
-class AnnouncingServer(uvicorn.Server):
+class Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # One Ctrl-C arrives twice, as the launcher passes it on. A second would skip the clean-up.
+        if not self.should_exit:
+            super().handle_exit(sig, frame)
+
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         assert sockets
@@ -47,7 +53,7 @@ async def serve(folders: Folders, host: str, port: int, parent_pid: int | None) 
             access_log=False,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        server = AnnouncingServer(config)
+        server = Server(config)
 
         async def stop_when_asked() -> None:
             await lifetime.stop.wait()

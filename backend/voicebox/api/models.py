@@ -52,7 +52,7 @@ async def get_status(request: Request) -> Response:
 async def download(request: Request) -> Response:
     engine, model = find_model((await read_json(request, ModelIn)).model_name)
     engine.require_module()
-    services(request).pipeline.downloads.start(model, model.files + model.voice_files)
+    services(request).pipeline.downloads.request(model)
     return message(f"Download of {model.name} started")
 
 

@@ -31,8 +31,6 @@ def decode(file: BinaryIO, rate: int, max_seconds: float) -> Audio:
             "wav, mp3, m4a, ogg, flac, aac, webm or opus"
         ) from error
     samples = np.concatenate(pieces)
-    if not len(samples):
-        raise InvalidInput("the file holds no audio")
     if not np.isfinite(samples).all():
         raise InvalidInput("the file is damaged: some of its samples are not numbers")
     return Audio(samples, rate)

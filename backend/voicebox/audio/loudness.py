@@ -11,6 +11,9 @@ from voicebox.utterance import Audio
 TARGET_LUFS = -19.0
 PEAK_CEILING = 10 ** (-1 / 20)
 LIMITER_SECONDS = 0.02
+# Limiting takes away a little loudness, which the next round restores.
+ROUNDS = 3
+TOLERANCE_LU = 0.1
 
 
 def measure_loudness(audio: Audio) -> float:
@@ -21,13 +24,20 @@ def measure_loudness(audio: Audio) -> float:
 
 
 def normalize(audio: Audio) -> Audio:
-    loudness = measure_loudness(audio)
-    if not np.isfinite(loudness):
-        return audio
-    samples = audio.samples * np.float32(10 ** ((TARGET_LUFS - loudness) / 20))
-    if np.abs(samples).max() > PEAK_CEILING:
-        # Dipping around each peak keeps the loudness; scaling everything down would not.
-        window = round(LIMITER_SECONDS * audio.rate) | 1
-        allowed = np.float32(PEAK_CEILING) / np.maximum(np.abs(samples), np.float32(PEAK_CEILING))
-        samples *= uniform_filter1d(minimum_filter1d(allowed, window), window)
-    return limit_peak(Audio(samples, audio.rate), PEAK_CEILING)
+    for _ in range(ROUNDS):
+        shortfall = TARGET_LUFS - measure_loudness(audio)
+        if not TOLERANCE_LU < abs(shortfall) < np.inf:
+            break
+        audio = Audio(audio.samples * np.float32(10 ** (shortfall / 20)), audio.rate)
+        if np.abs(audio.samples).max() <= PEAK_CEILING:
+            break
+        audio = _dip_around_peaks(audio)
+    return limit_peak(audio, PEAK_CEILING)
+
+
+def _dip_around_peaks(audio: Audio) -> Audio:
+    window = round(LIMITER_SECONDS * audio.rate) | 1
+    ceiling = np.float32(PEAK_CEILING)
+    allowed = ceiling / np.maximum(np.abs(audio.samples), ceiling)
+    gain = uniform_filter1d(minimum_filter1d(allowed, window), window)
+    return Audio(audio.samples * gain, audio.rate)

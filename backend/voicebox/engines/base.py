@@ -1,4 +1,4 @@
-"""What the worker asks of an engine. Each engine's module has `load(context) -> Engine`."""
+"""What the worker asks of an engine. Each engine's module names its class `ENGINE`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +20,9 @@ class Context:
 
 class Engine(Protocol[Prepared]):
     description: str
+
+    def __init__(self, context: Context) -> None:
+        """Loads the model."""
 
     def prepare(self, voice: Voice) -> Prepared:
         """The costly part of a voice. The worker keeps the result for later requests."""

@@ -63,4 +63,4 @@ def _suffer(fault: str | None) -> None:
             threading.Event().wait()
 
 
-load = DummyEngine
+ENGINE = DummyEngine

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,6 +12,7 @@ from filelock import AsyncFileLock
 
 from voicebox.errors import DownloadFailed
 from voicebox.models import hub
+from voicebox.models.catalogue import LISTED_MODELS
 from voicebox.models.entries import Model
 from voicebox.models.store import ModelStore
 from voicebox.watched import Watched
@@ -49,16 +49,17 @@ class Downloads:
     def __init__(self, store: ModelStore) -> None:
         self.store = store
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._progress: dict[str, Watched[Progress | None]] = defaultdict(lambda: Watched(None))
+        self._progress = {model.name: Watched[Progress | None](None) for model in LISTED_MODELS}
+        self._requested: set[str] = set()
 
     def is_running(self, model: Model) -> bool:
         return model.name in self._tasks and not self._tasks[model.name].done()
 
-    def start(self, model: Model, files: Sequence[str]) -> None:
-        """Fetches those of `files` that are missing, unless the model is already downloading."""
+    def request(self, model: Model) -> None:
+        """Starts fetching whatever the model lacks, unless it is already downloading."""
         if not self.is_running(model):
-            self._progress[model.name].set(Progress("downloading"))
-            self._tasks[model.name] = asyncio.create_task(self._download(model, files))
+            self._start(model, model.files + model.voice_files)
+        self._requested.add(model.name)
 
     async def ensure(self, model: Model, needed: Sequence[str]) -> None:
         """Returns once `needed` is on disk. Cancelling the wait leaves the download running."""
@@ -70,23 +71,25 @@ class Downloads:
             return
         # A first use brings the other voices too, so that they all work offline afterwards.
         others = model.voice_files if self.store.missing(model, model.files) else ()
-        self.start(model, [*needed, *others])
+        self._start(model, [*needed, *others])
         await asyncio.wait([self._tasks[model.name]])
         if self.store.missing(model, needed):
             ended = self._progress[model.name].value
             raise DownloadFailed((ended and ended.error) or CANCELLED)
 
     async def cancel(self, name: str) -> None:
+        self._requested.discard(name)
         if (task := self._tasks.get(name)) and task.cancel():
             self._progress[name].set(Progress("error", error=CANCELLED))
             await asyncio.wait([task])
 
     async def follow(self, name: str) -> AsyncIterator[Progress]:
         """Progress until a download ends. With none running, it waits for the next."""
-        watched = self._progress[name]
+        watched = self._progress.get(name) or Watched[Progress | None](None)
         past = watched.value
-        # One that has only just ended is replayed: its client may have subscribed a moment late.
-        if past and (past.status == "downloading" or past.age_seconds < REPLAY_SECONDS):
+        # A client that asked for a download may subscribe just after a quick one has ended.
+        awaited = past and name in self._requested and past.age_seconds < REPLAY_SECONDS
+        if awaited or (past and past.status == "downloading"):
             past = None
         async for progress in watched.follow():
             if progress is not None and progress is not past:
@@ -97,6 +100,11 @@ class Downloads:
     async def close(self) -> None:
         for name in list(self._tasks):
             await self.cancel(name)
+
+    def _start(self, model: Model, files: Sequence[str]) -> None:
+        self._requested.discard(model.name)
+        self._progress[model.name].set(Progress("downloading"))
+        self._tasks[model.name] = asyncio.create_task(self._download(model, files))
 
     async def _download(self, model: Model, files: Sequence[str]) -> None:
         watched = self._progress[model.name]

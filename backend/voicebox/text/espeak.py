@@ -1,14 +1,25 @@
 """Text to IPA with the eSpeak NG that Piper's package carries."""
 
 import re
+from collections.abc import Callable, Iterator
 
-# eSpeak drops the end of a word whose phonemes overflow its buffer.
-OVERLONG_WORD = re.compile(r"\d{18}(?=\d)|[^\W\d_]{40}(?=[^\W\d_])")
+from voicebox.text.split import cut
+
+# eSpeak silently drops the end of a word, or of a clause, whose phonemes overflow its buffers.
+# A clause overflows from about 1,250 symbols, which a few hundred digits reach.
+OVERLONG_WORD = re.compile(r"[\d.]{18}(?=\d)|[^\W\d_]{40}(?=[^\W\d_])")
+SAFE_SYMBOLS = 800
 LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
 
 
-def break_overlong_words(text: str) -> str:
-    return OVERLONG_WORD.sub(r"\g<0> ", text)
+def safe_pieces(text: str, count_symbols: Callable[[str], int]) -> Iterator[str]:
+    """The text in pieces that eSpeak reads to their end. Ordinary prose stays whole."""
+    text = OVERLONG_WORD.sub(r"\g<0> ", text)
+    if len(text) < 2 or count_symbols(text) <= SAFE_SYMBOLS:
+        yield text
+    else:
+        for half in cut(text, len(text) // 2):
+            yield from safe_pieces(half, count_symbols)
 
 
 class Espeak:
@@ -22,5 +33,8 @@ class Espeak:
     def ipa(self, text: str, dialect: str) -> str:
         """Words separated by spaces, without punctuation."""
         self._library.set_voice(dialect)
-        clauses = self._library.get_phonemes(break_overlong_words(text))
+        return " ".join(map(self._read, safe_pieces(text, lambda piece: len(self._read(piece)))))
+
+    def _read(self, text: str) -> str:
+        clauses = self._library.get_phonemes(text)
         return LANGUAGE_SWITCH.sub("", " ".join(phonemes for phonemes, _, _ in clauses))

@@ -72,7 +72,7 @@ class Host:
 
     def _load(self, module: str, model_folder: str, cache_folder: str) -> Message:
         context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled)
-        self._engine: Engine[Any] = importlib.import_module(module).load(context)
+        self._engine: Engine[Any] = importlib.import_module(module).ENGINE(context)
         self._prepare = lru_cache(PREPARED_VOICES)(self._engine.prepare)
         return Message("done", {"description": self._engine.description})
 

@@ -69,4 +69,4 @@ class KokoroEngine:
             yield trim_silence(audio, LEAD_SECONDS, TAIL_SECONDS)
 
 
-load = KokoroEngine
+ENGINE = KokoroEngine

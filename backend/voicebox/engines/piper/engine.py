@@ -8,7 +8,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 from voicebox.engines.base import Context
 from voicebox.engines.piper.seeded import SeededSession
 from voicebox.errors import EngineFailed
-from voicebox.text.espeak import break_overlong_words
+from voicebox.text.espeak import safe_pieces
 from voicebox.utterance import Audio, Utterance, Voice
 
 SENTENCE_PAUSE_SECONDS = 0.2
@@ -36,11 +36,12 @@ class PiperEngine:
 
     def speak(self, utterance: Utterance, voice: PiperVoice) -> Iterator[Audio]:
         voice.session.seed(utterance.seed)
-        text = DOUBLED_BRACKET.sub("[ ", break_overlong_words(utterance.text))
-        # The library's default brings each sentence to full scale, which makes the level jump.
-        for sentence in voice.synthesize(text, SynthesisConfig(normalize_audio=False)):
-            pause = round(SENTENCE_PAUSE_SECONDS * sentence.sample_rate)
-            yield Audio(np.pad(sentence.audio_float_array, (0, pause)), sentence.sample_rate)
+        text = DOUBLED_BRACKET.sub("[ ", utterance.text)
+        for piece in safe_pieces(text, lambda piece: sum(map(len, voice.phonemize(piece)))):
+            # By default the library brings each sentence to full scale, so the level would jump.
+            for sentence in voice.synthesize(piece, SynthesisConfig(normalize_audio=False)):
+                pause = round(SENTENCE_PAUSE_SECONDS * sentence.sample_rate)
+                yield Audio(np.pad(sentence.audio_float_array, (0, pause)), sentence.sample_rate)
 
 
-load = PiperEngine
+ENGINE = PiperEngine

@@ -1,0 +1,79 @@
+"""On the real weights."""
+
+import pytest
+import torch
+
+from spectra import OnnxKokoro, spectral_distance
+from support import installed
+from voicebox.engines.base import Context
+from voicebox.engines.kokoro.engine import MAX_TOKENS, KokoroEngine
+from voicebox.errors import EngineFailed
+from voicebox.models.catalogue import KOKORO
+from voicebox.nn.precision import FLOAT32, native_precisions
+from voicebox.utterance import Utterance, Voice
+
+# Each with the distance in dB of the makers' torch model (kokoro 0.9.4) from onnxruntime on the
+# same tokens: the least of three seeds.
+CASES = [
+    ("af_heart", "The quick brown fox jumps over the lazy dog.", 0.97),
+    ("bm_george", "Yes, at half past nine; but don't be late!", 1.05),
+]
+
+
+@pytest.fixture(scope="module")
+def context(tmp_path_factory):
+    return Context(installed(KOKORO), tmp_path_factory.mktemp("converted"), lambda: None)
+
+
+@pytest.fixture(scope="module")
+def exact(context):
+    return KokoroEngine(context, FLOAT32)
+
+
+def voice(name):
+    return Voice(name, (f"voices/{name}.bin",))
+
+
+def only_pass(engine, name, text):
+    (inputs,) = engine.passes(text, engine.prepare(voice(name)))
+    return inputs
+
+
+def test_float32_is_as_near_to_onnxruntime_as_the_makers_model(context, exact):
+    graph = OnnxKokoro(context.model_folder)
+    for name, text, makers_distance in CASES:
+        inputs = only_pass(exact, name, text)
+        assert spectral_distance(exact.network(*inputs, None), graph(*inputs)) <= makers_distance
+
+
+@pytest.mark.parametrize("precision", native_precisions()[:-1], ids=lambda p: p.name)
+def test_each_fast_precision_is_within_a_decibel_of_float32(context, exact, precision):
+    fast = KokoroEngine(context, precision)
+    for name, text, _ in CASES:
+        inputs = only_pass(exact, name, text)
+        takes = [e.network(*inputs, torch.Generator().manual_seed(0)) for e in (fast, exact)]
+        assert 0 < spectral_distance(*takes) <= 1
+
+
+def test_numbers_that_overflow_one_pass_are_all_kept(exact):
+    prepared = exact.prepare(voice("af_heart"))
+    ((one, _),) = exact.passes("7777777", prepared)
+    passes = [tokens for tokens, _ in exact.passes("7777777 " * 30, prepared)]
+    assert len(passes) > 1 and all(len(tokens) <= MAX_TOKENS + 2 for tokens in passes)
+    # Each pass has two edge tokens, and a cut takes the place of one space.
+    assert sum(len(tokens) - 1 for tokens in passes) == 30 * (len(one) - 1)
+
+
+def test_every_listed_voice_speaks_differently(exact):
+    takes = set()
+    for preset in KOKORO.presets:
+        chosen = Voice(preset.voice_id, preset.files)
+        (audio,) = exact.speak(Utterance("Hi.", chosen), exact.prepare(chosen))
+        assert abs(audio.samples).max() > 0.02, preset.voice_id
+        takes.add(audio.samples.tobytes())
+    assert len(takes) == 28
+
+
+def test_a_damaged_voice_is_named(exact):
+    with pytest.raises(EngineFailed, match=r"tokenizer\.json is not a whole Kokoro voice"):
+        exact.prepare(Voice("af_heart", ("tokenizer.json",)))

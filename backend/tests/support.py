@@ -1,0 +1,102 @@
+"""Helpers that tests share. Servers under test are real processes."""
+
+import io
+import os
+import sys
+import time
+import wave
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import pytest
+
+from gate import client
+from gate.server import Server
+from voicebox.audio.wav import encode_wav
+from voicebox.folders import find_folders
+from voicebox.models.store import ModelStore
+from voicebox.utterance import Audio
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(sys.executable).with_name("voicebox-server" + (".exe" if os.name == "nt" else ""))
+RATE = 24_000
+PATIENCE_SECONDS = 120
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"needs the shared test material at {path}")
+    return path
+
+
+def installed(engine):
+    """The folder of an engine's real model."""
+    store, model = ModelStore(find_folders().models), engine.model(None)
+    if not store.is_downloaded(model):
+        pytest.skip(f"{model.name} is not downloaded; `dev.py test` fetches it where it can")
+    return store.snapshot(model)
+
+
+def tone(seconds, level=0.3, hertz=220, rate=RATE):
+    times = np.arange(round(seconds * rate)) / rate
+    return (level * np.sin(2 * np.pi * hertz * times)).astype(np.float32)
+
+
+def wav(samples):
+    return encode_wav(Audio(samples, RATE))
+
+
+def read_wav(content):
+    with wave.open(io.BytesIO(content)) as file:
+        assert (file.getnchannels(), file.getsampwidth()) == (1, 2)
+        pcm = np.frombuffer(file.readframes(file.getnframes()), "<i2")
+        return Audio((pcm / 2**15).astype(np.float32), file.getframerate())
+
+
+class Api:
+    def __init__(self, folder, **variables):
+        environment = os.environ | {name: str(value) for name, value in variables.items()}
+        self.server = Server(PROGRAM, folder / "data", folder / "server.log", 0, environment)
+        self.http = self.server.client
+
+    def ok(self, method, path, **arguments):
+        return client.checked(self.http.request(method, path, **arguments)).json()
+
+    def profile(self, **fields):
+        return self.ok("POST", "/profiles", json={"name": uuid4().hex, **fields})["id"]
+
+    def preset(self, engine="dummy", voice="one", **fields):
+        return self.profile(
+            voice_type="preset", preset_engine=engine, preset_voice_id=voice, **fields
+        )
+
+    def upload(self, profile_id, content, name="sample.wav", text="A steady tone."):
+        path, files = f"/profiles/{profile_id}/samples", {"file": (name, content)}
+        return self.http.post(path, files=files, data={"reference_text": text})
+
+    def post_generate(self, profile_id, text="one two three", **fields):
+        return self.http.post("/generate", json={"profile_id": profile_id, "text": text, **fields})
+
+    def submit(self, *arguments, **fields):
+        return client.checked(self.post_generate(*arguments, **fields)).json()["id"]
+
+    def events(self, path):
+        return client.events(self.http, path, time.monotonic() + PATIENCE_SECONDS)
+
+    def outcome(self, generation_id):
+        return list(self.events(f"/generate/{generation_id}/status"))[-1]
+
+    def finish(self, *arguments, **fields):
+        generation_id = self.submit(*arguments, **fields)
+        outcome = self.outcome(generation_id)
+        assert outcome["status"] == "completed", outcome
+        return generation_id
+
+    def speak(self, *arguments, **fields):
+        return self.http.get(f"/audio/{self.finish(*arguments, **fields)}").content
+
+    def model(self, name):
+        models = self.ok("GET", "/models/status")["models"]
+        return next(model for model in models if model["model_name"] == name)

@@ -1,0 +1,60 @@
+"""The three rules of docs/architecture.md."""
+
+import ast
+import subprocess
+import sys
+
+from support import ROOT
+
+PACKAGE = ROOT / "backend/voicebox"
+MODULES = {
+    path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")
+}
+
+BASICS = {"__init__", "errors", "files", "folders", "lifetime", "utterance", "watched"}
+MAY_IMPORT = {
+    "__main__": {"cli"},
+    "cli": {"server", "speech", "audio", "worker"},
+    "server": {"app", "library"},
+    "app": {"api", "speech", "library"},
+    "api": {"speech", "library", "models", "audio"},
+    "speech": {"library", "models", "text", "audio", "worker"},
+    "worker": {"engines"},
+    "engines": {"nn", "text", "audio"},
+}
+MUTATORS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
+
+
+def test_imports_run_one_way():
+    for path, tree in MODULES.items():
+        layer = path.parts[0].removesuffix(".py")
+        imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+        names = [getattr(node, "module", None) or node.names[0].name for node in imports]
+        used = {name.split(".")[1] for name in names if name.startswith("voicebox.")}
+        assert used <= BASICS | MAY_IMPORT.get(layer, set()) | {layer}, path
+
+
+def test_nothing_in_the_server_process_imports_torch():
+    modules = [
+        ".".join(("voicebox", *path.with_suffix("").parts))
+        for path in MODULES
+        if path.parts[0] not in ("engines", "nn", "__main__.py")
+    ]
+    code = f"import sys, {', '.join(modules)}; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_modules_hold_constants_and_nothing_changes_them():
+    for path, tree in MODULES.items():
+        targets = [
+            getattr(node, "targets", None) or [getattr(node, "target", None)] for node in tree.body
+        ]
+        names = {n.id for t in targets if t[0] for n in ast.walk(t[0]) if isinstance(n, ast.Name)}
+        assert all(name[0].isupper() or name in ("log", "__version__") for name in names), path
+        for node in ast.walk(tree):
+            assert not isinstance(node, ast.Global), path
+            if isinstance(node, ast.Attribute | ast.Subscript):
+                changes = (
+                    not isinstance(node.ctx, ast.Load) or getattr(node, "attr", "") in MUTATORS
+                )
+                assert not (changes and getattr(node.value, "id", None) in names), path

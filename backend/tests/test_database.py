@@ -1,0 +1,35 @@
+from contextlib import closing
+
+import pytest
+
+from voicebox.errors import VoiceboxError
+from voicebox.library.database import DATABASE_FILE, Database
+
+FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
+SECOND = "ALTER TABLE notes ADD stars DEFAULT 3"
+
+
+def rows(folder, *migrations):
+    with closing(Database(folder, migrations)) as database:
+        return [tuple(row) for row in database.query("SELECT * FROM notes")]
+
+
+def test_each_migration_runs_once_and_keeps_the_rows(tmp_path):
+    assert rows(tmp_path, FIRST) == [("kept",)]
+    assert rows(tmp_path, FIRST, SECOND) == rows(tmp_path, FIRST, SECOND) == [("kept", 3)]
+
+
+def test_a_failed_migration_changes_nothing(tmp_path):
+    with pytest.raises(VoiceboxError, match="syntax error"):
+        rows(tmp_path, FIRST, "DELETE FROM notes; NONSENSE")
+    assert rows(tmp_path, FIRST) == [("kept",)]
+
+
+def test_a_newer_or_foreign_file_is_refused_and_untouched(tmp_path):
+    rows(tmp_path, FIRST, SECOND)
+    with pytest.raises(VoiceboxError, match="newer version"):
+        rows(tmp_path, FIRST)
+    (tmp_path / DATABASE_FILE).write_text("notes " * 100)
+    with pytest.raises(VoiceboxError, match="not a database"):
+        rows(tmp_path, FIRST)
+    assert (tmp_path / DATABASE_FILE).read_text() == "notes " * 100
