@@ -103,6 +103,7 @@ def main(name: str = "", *arguments: str) -> int:
     if command is None or (arguments and command in (lint, check, build, lock)):
         print(__doc__, file=sys.stderr)
         return 2
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Tests and peers import onnxruntime themselves.
     try:
         command(*arguments)
     except subprocess.CalledProcessError as error:

@@ -24,7 +24,6 @@ def without_kokoro(hub, tmp_path):
     """A hub that has Piper only."""
     for name in PIPER.model(None).voice_files:
         hub.offer(PIPER.model(None), name, (installed(PIPER) / name).read_bytes())
-    hub.offer(PIPER.model(None), "voices.json", b'{"en_US-ljspeech-medium": {}}')
     return {"HF_ENDPOINT": hub.url, "VOICEBOX_MODELS_DIR": str(tmp_path / "models")}
 
 
@@ -45,6 +44,15 @@ def test_piper_steps_in_only_when_no_voice_was_named(say, tmp_path, without_koko
     result = say("Hello", **without_kokoro)
     assert (result.returncode, "en_US-ljspeech-medium instead" in result.stderr) == (0, True)
     assert read_wav((tmp_path / "out.wav").read_bytes()).rate == 22_050
+
+
+def test_onnxruntime_keeps_no_telemetry(say, tmp_path, without_kokoro, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "CI", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    home = tmp_path / "home"
+    home.mkdir()
+    assert say("Hello", "--engine", "piper", HOME=str(home), **without_kokoro).returncode == 0
+    assert not list(home.rglob("*"))
 
 
 def test_a_profile_sounds_as_it_does_through_the_running_server(say, tmp_path, start_api):

@@ -14,9 +14,10 @@ async def list_presets(downloads: Downloads, engine: Engine) -> tuple[Preset, ..
 
 
 async def find_preset(downloads: Downloads, engine: Engine, voice_id: str) -> Preset:
-    on_disk = engine.preset_index and engine.preset_index.from_id(voice_id)
-    if on_disk and not downloads.store.missing(engine.models[0], on_disk.files):
-        return on_disk
+    if engine.preset_index and (named := engine.preset_index.from_id(voice_id)):
+        on_disk = not downloads.store.missing(engine.models[0], named.files)
+        if on_disk or voice_id == engine.default_preset:
+            return named
     for preset in await list_presets(downloads, engine):
         if preset.voice_id == voice_id:
             return preset

@@ -88,6 +88,8 @@ class Host:
 def run_worker() -> None:
     # Ctrl-C reaches the whole process group, and the server decides when workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Unless told before it is imported, onnxruntime stores a device id and reports its use.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What a library prints must not land among the messages.
     os.dup2(2, 1)
