@@ -9,8 +9,8 @@ from voicebox.api.inputs import MB, read_json
 from voicebox.api.responses import event_stream, message
 from voicebox.api.services import services
 from voicebox.models.catalogue import LISTED_MODELS, find_model
-from voicebox.models.downloads import Progress
 from voicebox.models.entries import Model
+from voicebox.models.progress import Progress
 from voicebox.speech.pipeline import Pipeline
 
 

@@ -3,9 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import Literal
+from dataclasses import replace
 
 import httpx
 from filelock import AsyncFileLock
@@ -14,35 +12,14 @@ from voicebox.errors import DownloadFailed
 from voicebox.models import hub
 from voicebox.models.catalogue import LISTED_MODELS
 from voicebox.models.entries import Model
+from voicebox.models.progress import Progress, Reporter
 from voicebox.models.store import ModelStore
 from voicebox.watched import Watched
 
-REPORT_EVERY_SECONDS = 0.5
 REPLAY_SECONDS = 2
 CANCELLED = "Download cancelled"
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Progress:
-    status: Literal["downloading", "complete", "error"]
-    current: int = 0
-    total: int = 0
-    filename: str | None = None
-    error: str | None = None
-    timestamp: datetime = field(default_factory=datetime.now)
-
-    @property
-    def age_seconds(self) -> float:
-        return (datetime.now() - self.timestamp).total_seconds()
-
-    @property
-    def percent(self) -> float:
-        if self.status == "complete":
-            return 100
-        # Clients take 100 as done, and the files are still to be verified.
-        return min(100 * self.current / self.total, 99.9) if self.total else 0
 
 
 class Downloads:
@@ -110,7 +87,7 @@ class Downloads:
         watched = self._progress[model.name]
         try:
             total = await self._fetch_missing(model, files)
-        except (DownloadFailed, httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+        except Exception as error:  # Whatever the cause, those who wait must hear of the end.
             message = f"Could not download {model.display_name}: {_cause(error)}"
             watched.set(Progress("error", error=message))
         else:
@@ -131,9 +108,8 @@ class Downloads:
             for remote in remotes:
                 progress = replace(progress, filename=remote.name)
                 partial = scratch / f"{model.revision}--{remote.name}.incomplete".replace("/", "--")
-                await hub.fetch(
-                    client, remote, partial, _Reporter(self._progress[model.name], progress)
-                )
+                report = Reporter(self._progress[model.name], progress)
+                await hub.fetch(client, remote, partial, report)
                 target = self.store.snapshot(model) / remote.name
                 target.parent.mkdir(parents=True, exist_ok=True)
                 partial.replace(target)
@@ -154,25 +130,6 @@ async def _describe_all(
     except DownloadFailed as refusal:
         return remotes, refusal
     return remotes, None
-
-
-class _Reporter:
-    """Publishes one file's bytes as the whole download's, each percent or half second."""
-
-    def __init__(self, watched: Watched[Progress | None], start: Progress) -> None:
-        self._watched = watched
-        self._start = start
-
-    def __call__(self, held: int) -> None:
-        now = replace(self._start, current=self._start.current + held, timestamp=datetime.now())
-        last = self._watched.value
-        if (
-            last is None
-            or last.total != now.total
-            or now.percent - last.percent >= 1
-            or last.age_seconds >= REPORT_EVERY_SECONDS
-        ):
-            self._watched.set(now)
 
 
 def _cause(error: Exception) -> str:

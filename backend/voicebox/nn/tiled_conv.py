@@ -19,6 +19,8 @@ TILE_ROWS_PER_CHANNEL = 16
 MAX_TILE_CHANNELS = 256
 # oneDNN compiles and keeps a kernel for each shape, so lengths are rounded up.
 ROW_STEP = 8
+# oneDNN asks for a typical length when it packs weights, but any length can then use them.
+TYPICAL_ROWS = 128
 
 
 def packed_product(weight: Tensor) -> Callable[[Tensor], Tensor]:
@@ -28,7 +30,7 @@ def packed_product(weight: Tensor) -> Callable[[Tensor], Tensor]:
     """
     if not torch.backends.mkldnn.is_available():
         return partial(F.linear, weight=weight)
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 128)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
     return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], "")
 
 
