@@ -31,7 +31,10 @@ def main() -> int:
             return subprocess.call(command, env=_environment())
         # The bootloader clears this on exit, but the desktop app ends it with SIGKILL.
         for entry in bundle.iterdir():
-            shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
         os.execve(program, command, _environment())
     except OSError as error:
         print(f"{APP_NAME}: cannot start from {root}: {error}", file=sys.stderr)

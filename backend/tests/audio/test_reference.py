@@ -37,7 +37,7 @@ def prepare(content):
     return prepare_reference(io.BytesIO(content))
 
 
-@pytest.mark.parametrize(("container", "codec"), FORMATS)
+@pytest.mark.parametrize(("container", "codec"), [*FORMATS, ("caf", "pcm_s16le")])
 def test_each_format_gives_the_same_sound(container, codec):
     audio = prepare(encode(container, codec, [tone(3, rate=48_000)] * 2))
     assert (audio.rate, audio.seconds) == (RATE, pytest.approx(3, abs=0.1))
