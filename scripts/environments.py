@@ -63,7 +63,8 @@ class Environment:
             # An index that pip is configured with comes first, for machines behind a mirror.
             if subprocess.run([*pip, torch], capture_output=True).returncode != 0:
                 subprocess.run([*pip, torch, "--index-url", TORCH_CPU_INDEX], check=True)
-        subprocess.run([*pip, "--requirement", self.lock], check=True)
+        # misaki caps its Python version for the sake of spaCy, which its lexicons do not need.
+        subprocess.run([*pip, "--ignore-requires-python", "--requirement", self.lock], check=True)
         subprocess.run([*pip, "--no-build-isolation", "--editable", ROOT], check=True)
 
 

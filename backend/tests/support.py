@@ -2,9 +2,12 @@
 
 import io
 import os
+import re
 import sys
 import time
+import unicodedata
 import wave
+from itertools import pairwise
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,7 +16,8 @@ import pytest
 
 from gate import client
 from gate.server import Server
-from voicebox.audio.wav import encode_wav
+from voicebox.audio.decode import decode
+from voicebox.audio.encode import encode_wav
 from voicebox.folders import find_folders
 from voicebox.models.store import ModelStore
 from voicebox.utterance import Audio
@@ -53,6 +57,26 @@ def read_wav(content):
         assert (file.getnchannels(), file.getsampwidth()) == (1, 2)
         pcm = np.frombuffer(file.readframes(file.getnframes()), "<i2")
         return Audio((pcm / 2**15).astype(np.float32), file.getframerate())
+
+
+def decoded(content):
+    """Any format, by FFmpeg."""
+    return decode(io.BytesIO(content), RATE, max_seconds=3600)
+
+
+def silences(audio, longer_than=0.15):
+    """The start and length in seconds of each stretch 40 dB below the peak."""
+    loud = np.flatnonzero(np.abs(audio.samples) > np.abs(audio.samples).max() / 100)
+    edges = np.concatenate([[0], loud, [len(audio.samples)]]) / audio.rate
+    return [(start, end - start) for start, end in pairwise(edges) if end - start > longer_than]
+
+
+def plain_words(text):
+    """In lower case, without punctuation or accents."""
+    letters = (
+        c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c)
+    )
+    return " ".join(re.findall(r"[\w']+", "".join(letters)))
 
 
 class Api:

@@ -14,10 +14,11 @@ MODULES = {
 BASICS = {"__init__", "errors", "files", "folders", "lifetime", "utterance", "watched"}
 MAY_IMPORT = {
     "__main__": {"cli"},
-    "cli": {"server", "speech", "audio", "worker"},
+    "cli": {"server", "commands", "worker"},
+    "commands": {"speech", "library", "models", "text", "audio"},
     "server": {"app", "library"},
     "app": {"api", "speech", "library"},
-    "api": {"speech", "library", "models", "audio"},
+    "api": {"speech", "library", "models", "text", "audio"},
     "speech": {"library", "models", "text", "audio", "worker"},
     "worker": {"engines"},
     "engines": {"nn", "text", "audio"},

@@ -1,9 +1,12 @@
+import json
 from contextlib import closing
 
 import pytest
 
 from voicebox.errors import VoiceboxError
-from voicebox.library.database import DATABASE_FILE, Database
+from voicebox.library.database import DATABASE_FILE, Database, insert
+from voicebox.library.migrations import MIGRATIONS
+from voicebox.models.catalogue import DummyOptions
 
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
 SECOND = "ALTER TABLE notes ADD stars DEFAULT 3"
@@ -33,3 +36,25 @@ def test_a_newer_or_foreign_file_is_refused_and_untouched(tmp_path):
     with pytest.raises(VoiceboxError, match="not a database"):
         rows(tmp_path, FIRST)
     assert (tmp_path / DATABASE_FILE).read_text() == "notes " * 100
+
+
+def test_a_folder_from_the_first_schema_opens_whole_and_its_jobs_retry(start_api, tmp_path):
+    (data := tmp_path / "data").mkdir()
+    settings = {
+        "language": "en",
+        "engine": "dummy",
+        "seed": 1,
+        "instruct": None,
+        "model_size": None,
+    }
+    settings["options"] = DummyOptions().model_dump()
+    preset = {"voice_type": "preset", "preset_engine": "dummy", "preset_voice_id": "one"}
+    with closing(Database(data, MIGRATIONS[:1])) as database, database.transaction() as connection:
+        profile = {"id": "p", "name": "P", "language": "en", "created_at": "1", "updated_at": "1"}
+        insert(connection, "profiles", profile | preset)
+        row = {"id": "g", "profile_id": "p", "status": "failed", "created_at": "1", "text": "a b"}
+        insert(connection, "generations", row | {"settings": json.dumps(settings)})
+    api = start_api()
+    assert api.ok("GET", "/pronunciations") == []
+    api.ok("POST", "/generate/g/retry")
+    assert api.outcome("g")["duration"] == 0.6

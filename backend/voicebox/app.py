@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
 
-from voicebox.api import generate, history, models, profiles, samples, system
+from voicebox.api import audio, generate, history, models, openai, profiles, samples, system, text
 from voicebox.api.guards import guards
 from voicebox.api.responses import HANDLED_ERRORS, error_response
 from voicebox.api.services import Services
@@ -15,7 +15,7 @@ from voicebox.lifetime import Lifetime
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
 
-RESOURCES = (system, profiles, samples, generate, history, models)
+RESOURCES = (system, profiles, samples, generate, history, audio, text, openai, models)
 
 
 def create_app(folders: Folders, library: Library, lifetime: Lifetime, host: str) -> Starlette:
@@ -27,7 +27,7 @@ def create_app(folders: Folders, library: Library, lifetime: Lifetime, host: str
             yield {"services": Services(library, pipeline, jobs, lifetime)}
         finally:
             await jobs.close()
-            await pipeline.close()
+            await pipeline.aclose()
 
     return Starlette(
         routes=[route for resource in RESOURCES for route in resource.ROUTES],

@@ -9,6 +9,10 @@ class InvalidInput(VoiceboxError):
     pass
 
 
+class NothingToSpeak(InvalidInput):
+    pass
+
+
 class NotFound(VoiceboxError):
     pass
 

@@ -1,20 +1,38 @@
 """Writing a file so that a crash leaves all of it or none of it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 PARTIAL_SUFFIX = ".partial"
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}{PARTIAL_SUFFIX}")
+@contextmanager
+def atomic_file(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
+    """The file appears if the block ends without an error. It grows in `scratch` or beside it."""
+    folder = scratch or path.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f".{uuid4().hex}{PARTIAL_SUFFIX}"
     try:
         with partial.open("xb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with atomic_file(path) as file:
+        file.write(content)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those of a process that was killed. Nothing may be writing in the folder."""
+    for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        with suppress(OSError):
+            path.unlink()

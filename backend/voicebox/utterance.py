@@ -1,7 +1,8 @@
 """The values that pass between the server and an engine."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,34 @@ class Audio:
         return len(self.samples) / self.rate
 
 
+class WordTime(NamedTuple):
+    """Where a word is in an utterance's text, and when it is said."""
+
+    char_start: int
+    char_end: int
+    start: float
+    end: float
+
+    def shifted(self, seconds: float) -> "WordTime":
+        return self._replace(start=self.start + seconds, end=self.end + seconds)
+
+
+@dataclass(frozen=True)
+class Take:
+    """What an engine made. One that cannot time words leaves them out."""
+
+    audio: Audio
+    words: tuple[WordTime, ...] = ()
+
+    @classmethod
+    def join(cls, takes: list["Take"]) -> "Take":
+        starts = accumulate((take.audio.seconds for take in takes), initial=0.0)
+        placed = zip(takes, starts, strict=False)
+        words = tuple(word.shifted(start) for take, start in placed for word in take.words)
+        samples = np.concatenate([take.audio.samples for take in takes])
+        return cls(Audio(samples, takes[0].audio.rate), words)
+
+
 @dataclass(frozen=True)
 class Recording:
     path: str
@@ -33,6 +62,7 @@ class Voice:
 
     preset: str | None = None
     files: tuple[str, ...] = ()
+    blend: tuple[float, ...] = ()  # A weight for each file, if the preset mixes several.
     recordings: tuple[Recording, ...] = ()
     description: str | None = None
 
@@ -46,5 +76,6 @@ class Utterance:
     language: str = "en"
     seed: int = 0
     position: int = 0
+    speed: float = 1
     instruct: str | None = None
     options: dict[str, Any] = field(default_factory=dict)

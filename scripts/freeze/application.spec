@@ -13,6 +13,7 @@ UNUSED = [
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
+    "marine", "pyopenjtalk.tsqyomi", "sudachidict_core",
 ]
 
 analysis = Analysis(
@@ -20,7 +21,13 @@ analysis = Analysis(
     pathex=[str(BACKEND)],
     hookspath=[str(Path(SPECPATH) / "hooks")],
     hiddenimports=[engine.module for engine in ENGINES if engine.module],
-    datas=collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
+    datas=[
+        *collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
+        *collect_data_files("misaki", includes=["data/us_*.json", "data/gb_*.json"]),
+        *collect_data_files("pyopenjtalk", includes=["dictionary", "yomi_model/*.onnx"]),
+        *collect_data_files("pypinyin", includes=["*.json"]),
+        *collect_data_files("proces"),
+    ],
     excludes=UNUSED,
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name=APP_NAME)

@@ -25,6 +25,7 @@ from voicebox.utterance import Audio, Voice
 
 MAX_DISTANCE_DB = 1.0
 SEED = 0
+ENGLISH_PRESETS = [preset for preset in KOKORO.presets if preset.language == "en"]
 
 
 def seeded() -> torch.Generator:
@@ -33,9 +34,9 @@ def seeded() -> torch.Generator:
 
 def inputs(engine: KokoroEngine, sentences: list[str]) -> Iterator[tuple[Tensor, Tensor]]:
     """The voices take turns."""
-    for sentence, preset in zip(sentences, cycle(KOKORO.presets)):
+    for sentence, preset in zip(sentences, cycle(ENGLISH_PRESETS)):
         (only_pass,) = engine.passes(sentence, engine.prepare(Voice(preset.voice_id, preset.files)))
-        yield only_pass
+        yield only_pass.tokens, only_pass.style
 
 
 def compare_references(engine: KokoroEngine, folder: Path, sentences: list[str]) -> bool:
@@ -96,7 +97,7 @@ def main() -> int:
     context = Context(folder, folders.converted(model.name, model.revision), lambda: None)
     engines = [KokoroEngine(context, precision) for precision in native_precisions()]
     assert engines[-1].description == FLOAT32.name
-    agrees = compare_references(engines[-1], folder, lines[: len(KOKORO.presets)])
+    agrees = compare_references(engines[-1], folder, lines[: len(ENGLISH_PRESETS)])
     as_good = compare_precisions(engines, Listener(options.whisper), lines)
     print(f"kokoro: float32 agrees with onnxruntime: {agrees}; fast paths as good: {as_good}")
     return 0 if agrees and as_good else 1

@@ -26,7 +26,7 @@ def test_a_malformed_body_is_a_validation_error(api, body):
 
 
 def test_a_body_without_a_declared_length_is_limited_too(api):
-    response = api.http.post("/profiles", content=(bytes(2**20) for _ in range(3)))
+    response = api.http.post("/profiles", content=(bytes(2**20) for _ in range(13)))
     assert response.status_code == 413
 
 

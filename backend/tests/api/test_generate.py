@@ -27,7 +27,11 @@ def test_a_generation_from_request_to_audio(api):
         "created_at": generation["created_at"],
     }
     final = {"id": generation_id, "status": "completed", "duration": 0.9, "error": None}
-    assert api.outcome(generation_id) == final | {"source": "manual"}
+    assert api.outcome(generation_id) == final | {
+        "source": "manual",
+        "progress": 100,
+        "queue_position": 0,
+    }
     response = api.http.get(f"/audio/{generation_id}")
     assert response.headers["content-type"] == "audio/wav"
     assert f"generation_{generation_id}.wav" in response.headers["content-disposition"]
@@ -141,7 +145,13 @@ def test_cancel_ends_queued_and_running_jobs_and_frees_the_queue(api, options):
     ("fields", "status", "cause"),
     [
         ({"text": "... ?!"}, 400, "nothing to speak"),
-        ({"text": "a" * 50_001}, 422, "at most 50000"),
+        ({"text": "a" * 1_000_001}, 422, "at most 1000000"),
+        ({"text": "**🙂** [laugh] [pause:1s]"}, 400, "nothing to speak"),
+        ({"text": "Wait [pause:soon] here"}, 400, "Cannot read the pause [pause:soon]"),
+        ({"text": "Wait [pause:601s] here"}, 400, "up to 600 s"),
+        ({"text": "a [pause:600s]" * 25}, 400, "add up to over 4 hours"),
+        ({"text": "今日はいい天気ですね"}, 400, "another script"),
+        ({"speed": 0.2}, 422, "speed"),
         ({"seed": -1}, 422, "seed"),
         ({"seed": 2**63}, 422, "seed"),
         ({"engine": "piper"}, 400, "cannot speak with piper"),
@@ -152,9 +162,10 @@ def test_cancel_ends_queued_and_running_jobs_and_frees_the_queue(api, options):
 )
 def test_a_bad_request_is_refused_before_it_is_queued(api, fields, status, cause):
     profile_id = api.preset("kokoro", "af_heart")
-    response = api.post_generate(profile_id, **fields)
-    assert response.status_code == status
-    assert cause in response.text
+    for path in ("/generate", "/generate/stream"):
+        response = api.http.post(path, json={"profile_id": profile_id, "text": "Hi", **fields})
+        assert response.status_code == status
+        assert cause in response.text
     assert api.ok("GET", "/history", params={"profile_id": profile_id})["total"] == 0
 
 

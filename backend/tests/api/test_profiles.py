@@ -85,8 +85,8 @@ def test_deleting_a_profile_removes_its_samples_and_keeps_its_speech(api):
 
 def test_presets(api):
     voices = api.ok("GET", "/profiles/presets/kokoro")["voices"]
-    assert len(voices) == 28
-    assert voices[-1] == {
+    assert len(voices) == 50
+    assert voices[27] == {
         "voice_id": "bm_lewis",
         "name": "Lewis",
         "gender": "male",

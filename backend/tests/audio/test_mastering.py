@@ -3,9 +3,10 @@ import pyloudnorm
 import pytest
 
 from support import RATE, tone
-from voicebox.audio.edit import join
-from voicebox.audio.loudness import normalize
-from voicebox.utterance import Audio
+from voicebox.audio.loudness import Leveller, normalize
+from voicebox.audio.splice import Splicer
+from voicebox.audio.tempo import change_tempo
+from voicebox.utterance import Audio, Take, WordTime
 
 
 def lufs(samples):
@@ -30,10 +31,40 @@ def test_a_clip_shorter_than_the_meters_block_is_normalised():
     assert lufs(np.tile(result, 10)) == pytest.approx(-19, abs=0.05)
 
 
+def test_pieces_are_levelled_by_all_so_far_so_an_aside_stays_quiet():
+    leveller = Leveller()
+    first, aside, last = (
+        lufs(leveller.level(Audio(tone(seconds, level), RATE)).samples)
+        for seconds, level in ((20, 0.04), (1, 0.02), (20, 0.04))
+    )
+    assert (first, aside, last) == pytest.approx((-19, -25, -19), abs=0.25)
+
+
+def spliced(pieces, crossfade_seconds):
+    splicer = Splicer(RATE, crossfade_seconds)
+    starts, ready = zip(*map(splicer.add, pieces), strict=True)
+    return starts, np.concatenate([audio.samples for audio in (*ready, splicer.rest(0))])
+
+
 def test_a_crossfade_overlaps_by_its_length_and_never_swallows_a_chunk():
-    ones = Audio(np.ones(RATE, np.float32), RATE)
-    joined = join([ones] * 3, 0.1)
-    assert joined.seconds == pytest.approx(2.8)
-    np.testing.assert_allclose(joined.samples, 1, atol=1e-6)
-    blip = Audio(np.full(100, 2, np.float32), RATE)
-    assert join([ones, blip, ones], 0.5).samples.max() == 2
+    ones = np.ones(RATE, np.float32)
+    starts, joined = spliced([ones] * 3, 0.1)
+    assert (starts, len(joined) / RATE) == ((0, 0.9, 1.8), 2.8)
+    np.testing.assert_allclose(joined[100:-100], 1, atol=0.011)
+    assert spliced([ones, np.full(400, 2, np.float32), ones], 0.5)[1].max() == 2
+
+
+@pytest.mark.parametrize("crossfade_seconds", [0, 0.05])
+def test_no_join_clicks_even_between_pieces_cut_at_full_scale(crossfade_seconds):
+    ones = np.ones(RATE, np.float32)
+    _, joined = spliced([ones, -ones, ones], crossfade_seconds)
+    assert np.abs(np.diff(joined, prepend=0, append=0)).max() < 0.011
+
+
+@pytest.mark.parametrize("factor", [0.25, 0.8, 1.7, 4])
+def test_a_change_of_tempo_keeps_the_pitch_and_the_end(factor):
+    take = change_tempo(Take(Audio(tone(2), RATE), (WordTime(0, 1, 1, 2),)), factor)
+    samples = take.audio.samples
+    assert take.audio.seconds == pytest.approx(2 / factor, abs=1e-3) == take.words[0].end
+    assert np.abs(np.fft.rfft(samples, RATE)).argmax() == pytest.approx(220, abs=2)
+    assert np.abs(samples[-len(samples) // 10 :]).max() > 0.2

@@ -36,7 +36,7 @@ def voice(name):
 
 def only_pass(engine, name, text):
     (inputs,) = engine.passes(text, engine.prepare(voice(name)))
-    return inputs
+    return inputs.tokens, inputs.style
 
 
 def test_float32_is_as_near_to_onnxruntime_as_the_makers_model(context, exact):
@@ -57,8 +57,8 @@ def test_each_fast_precision_is_within_a_decibel_of_float32(context, exact, prec
 
 def test_numbers_that_overflow_one_pass_are_all_kept(exact):
     prepared = exact.prepare(voice("af_heart"))
-    ((one, _),) = exact.passes("7777777", prepared)
-    passes = [tokens for tokens, _ in exact.passes("7777777 " * 30, prepared)]
+    ((one, _, _),) = exact.passes("7777777", prepared)
+    passes = [tokens for tokens, _, _ in exact.passes("7777777 " * 30, prepared)]
     assert len(passes) > 1 and all(len(tokens) <= MAX_TOKENS + 2 for tokens in passes)
     # Each pass has two edge tokens, and a cut takes the place of one space.
     assert sum(len(tokens) - 1 for tokens in passes) == 30 * (len(one) - 1)
@@ -68,10 +68,17 @@ def test_every_listed_voice_speaks_differently(exact):
     takes = set()
     for preset in KOKORO.presets:
         chosen = Voice(preset.voice_id, preset.files)
-        (audio,) = exact.speak(Utterance("Hi.", chosen), exact.prepare(chosen))
-        assert abs(audio.samples).max() > 0.02, preset.voice_id
-        takes.add(audio.samples.tobytes())
-    assert len(takes) == 28
+        (take,) = exact.speak(Utterance("Hi.", chosen), exact.prepare(chosen))
+        assert abs(take.audio.samples).max() > 0.02, preset.voice_id
+        takes.add(take.audio.samples.tobytes())
+    assert len(takes) == 50
+
+
+def test_a_blend_is_the_weighted_mean_of_its_voices(exact):
+    heart, sky = voice("af_heart"), voice("af_sky")
+    blend = exact.prepare(Voice("af_heart(3)+af_sky", heart.files + sky.files, (0.75, 0.25)))
+    mean = (3 * exact.prepare(heart).styles + exact.prepare(sky).styles) / 4
+    torch.testing.assert_close(blend.styles, mean)
 
 
 def test_a_damaged_voice_is_named(exact):

@@ -2,39 +2,61 @@ from asyncio import to_thread
 from collections.abc import AsyncIterator
 from typing import Any, Literal
 
+from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from voicebox.api.history import generation_out
 from voicebox.api.inputs import read_json
-from voicebox.api.responses import event_stream, message
-from voicebox.api.services import services
+from voicebox.api.live import audio_response
+from voicebox.api.responses import event_stream, ignored_header, message
+from voicebox.api.services import Services, services
+from voicebox.audio.formats import FORMATS
 from voicebox.errors import InvalidInput, NotFound
-from voicebox.speech.plan import SpeechRequest, ignored_fields, make_plan
+from voicebox.library.profiles import Profile
+from voicebox.speech.plan import MAX_TEXT_CHARS, Plan, SpeechRequest
+from voicebox.speech.script import checked_plan, script_for
 
 STATUS_FIELDS = ("id", "status", "duration", "error", "source")
 
 
 class GenerateIn(SpeechRequest):
     profile_id: str
+    text: str = Field(min_length=1, max_length=MAX_TEXT_CHARS)
+    instruct: str | None = Field(None, max_length=500)
     model_size: Literal["1.7B", "0.6B", "1B", "3B"] | None = None
     personality: bool = False
     effects_chain: list[dict[str, Any]] | None = None
 
 
-async def generate(request: Request) -> Response:
-    body, app = await read_json(request, GenerateIn), services(request)
+async def _profile_and_plan(app: Services, body: GenerateIn) -> tuple[Profile, Plan]:
     profile = await to_thread(app.library.profiles.get, body.profile_id)
     if any(effect.get("enabled", True) for effect in body.effects_chain or ()):
         raise InvalidInput("Effects are not part of this version of the server")
+    return profile, await checked_plan(app.pipeline.downloads, app.library, body, profile)
+
+
+async def generate(request: Request) -> Response:
+    body, app = await read_json(request, GenerateIn), services(request)
+    profile, plan = await _profile_and_plan(app, body)
     if body.personality and profile.personality:
         raise InvalidInput("Rewriting in character is not part of this version of the server")
-    plan = await make_plan(app.pipeline.downloads, body, profile)
     generation = await app.jobs.submit(profile.id, plan)
-    ignored = ignored_fields(plan)
-    headers = {"X-Voicebox-Ignored": ", ".join(ignored)} if ignored else None
-    return JSONResponse(generation_out(generation, without="profile_name"), headers=headers)
+    out = generation_out(generation, without="profile_name")
+    return JSONResponse(out, headers=ignored_header(plan))
+
+
+async def stream(request: Request) -> Response:
+    body, app = await read_json(request, GenerateIn), services(request)
+    profile, plan = await _profile_and_plan(app, body)
+    script = await script_for(app.pipeline.downloads, app.library, plan, profile)
+    if app.pipeline.store.missing(script.model, script.model.files or script.voice.files):
+        raise InvalidInput(
+            f"{script.model.display_name} is not downloaded; use POST /models/download or /generate"
+        )
+    headers = {"Content-Disposition": 'attachment; filename="speech.wav"', **ignored_header(plan)}
+    return audio_response(app.pipeline.speak(script, live=True), FORMATS["wav"], headers)
 
 
 async def follow_status(request: Request) -> Response:
@@ -42,8 +64,9 @@ async def follow_status(request: Request) -> Response:
 
     async def frames() -> AsyncIterator[dict[str, Any]]:
         try:
-            async for generation in services(request).jobs.follow(generation_id):
-                yield {field: getattr(generation, field) for field in STATUS_FIELDS}
+            async for state in services(request).jobs.follow(generation_id):
+                frame = {field: getattr(state.generation, field) for field in STATUS_FIELDS}
+                yield frame | {"progress": state.percent, "queue_position": state.queue_position}
         except NotFound:
             yield {"status": "not_found", "id": generation_id}
 
@@ -62,6 +85,7 @@ async def retry(request: Request) -> Response:
 
 ROUTES = (
     Route("/generate", generate, methods=["POST"]),
+    Route("/generate/stream", stream, methods=["POST"]),
     Route("/generate/{id}/status", follow_status),
     Route("/generate/{id}/cancel", cancel, methods=["POST"]),
     Route("/generate/{id}/retry", retry, methods=["POST"]),

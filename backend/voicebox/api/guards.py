@@ -47,7 +47,9 @@ class BrowserGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         objection = self._objection(Headers(scope=scope)) if scope["type"] == "http" else None
-        await (refusal(403, objection) if objection else self._app)(scope, receive, send)
+        await (refusal(scope["path"], 403, objection) if objection else self._app)(
+            scope, receive, send
+        )
 
     def _objection(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "localhost"), headers.get("origin")

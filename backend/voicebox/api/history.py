@@ -7,9 +7,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from voicebox.api.inputs import read_query
-from voicebox.api.responses import message, wav_file
+from voicebox.api.responses import message
 from voicebox.api.services import services
-from voicebox.errors import NotFound
 from voicebox.library.generations import Generation
 
 PUBLIC_SETTINGS = ("language", "seed", "instruct", "engine", "model_size")
@@ -67,14 +66,6 @@ def toggle_favorite(request: Request) -> Response:
     return JSONResponse({"is_favorited": generations.toggle_favorite(request.path_params["id"])})
 
 
-def get_audio(request: Request) -> Response:
-    library = services(request).library
-    generation = library.generations.get(request.path_params["id"])
-    if not generation.audio_path:
-        raise NotFound(f"The generation has no audio: its status is {generation.status}")
-    return wav_file(library.folder / generation.audio_path, f"generation_{generation.id}.wav")
-
-
 ROUTES = (
     Route("/history", list_history),
     Route("/history/stats", get_stats),
@@ -82,5 +73,4 @@ ROUTES = (
     Route("/history/{id}", get_item),
     Route("/history/{id}", delete_item, methods=["DELETE"]),
     Route("/history/{id}/favorite", toggle_favorite, methods=["POST"]),
-    Route("/audio/{id}", get_audio),
 )

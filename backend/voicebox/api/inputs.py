@@ -12,7 +12,9 @@ from starlette.types import Message
 from voicebox.errors import TooLarge
 
 MB = 2**20
-MAX_JSON_BYTES = 2 * MB
+# The longest text fits even if each of its characters is escaped as a surrogate pair.
+MAX_JSON_BYTES = 12 * MB
+MAX_ECHOED_CHARS = 10_000
 # Room for a form's other fields and boundaries, beside its file.
 FORM_OVERHEAD_BYTES = MB
 
@@ -78,7 +80,8 @@ def _locating_faults(place: str) -> Iterator[None]:
 
 def _describe(fault: Mapping[str, Any], place: str) -> dict[str, Any]:
     try:
-        given = json.loads(json.dumps(fault["input"], allow_nan=False))
+        echo = json.dumps(fault["input"], allow_nan=False)
+        given = json.loads(echo) if len(echo) <= MAX_ECHOED_CHARS else None
     except (TypeError, ValueError):
         given = None  # Files, bytes and NaN have no JSON form.
     return {

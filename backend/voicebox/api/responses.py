@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,19 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 
 from voicebox.api.inputs import SchemaViolation
-from voicebox.errors import DownloadFailed, InvalidInput, NotFound, TooLarge
+from voicebox.audio.formats import FORMATS
+from voicebox.errors import DownloadFailed, EngineFailed, InvalidInput, NotFound, TooLarge
+from voicebox.speech.plan import Plan, ignored_fields
 
 HEARTBEAT_SECONDS = 1
-STATUS_CODES = ((InvalidInput, 400), (NotFound, 404), (TooLarge, 413), (DownloadFailed, 502))
+STATUS_CODES = (
+    (InvalidInput, 400),
+    (NotFound, 404),
+    (TooLarge, 413),
+    (EngineFailed, 500),
+    (DownloadFailed, 502),
+)
+OPENAI_PREFIX = "/v1/"
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +34,30 @@ def message(text: str) -> Response:
     return JSONResponse({"message": text})
 
 
-def refusal(status: int, detail: object) -> Response:
-    return JSONResponse({"detail": detail}, status)
+def refusal(
+    path: str, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    body = openai_error(status, detail) if path.startswith(OPENAI_PREFIX) else {"detail": detail}
+    return JSONResponse(body, status, headers)
 
 
-def wav_file(path: Path, download_name: str) -> Response:
+def openai_error(status: int, text: str, param: str | None = None) -> dict[str, Any]:
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    return {"error": {"message": text, "type": kind, "param": param, "code": None}}
+
+
+def ignored_header(plan: Plan, names: Mapping[str, str] | None = None) -> dict[str, str]:
+    """`names` are a route's own for the plan's fields."""
+    ignored = [(names or {}).get(field, field) for field in ignored_fields(plan)]
+    return {"X-Voicebox-Ignored": ", ".join(ignored)} if ignored else {}
+
+
+def audio_file(path: Path, download_name: str) -> Response:
     if not path.is_file():
         raise NotFound("Audio file not found")
-    return FileResponse(path, media_type="audio/wav", filename=download_name)
+    return FileResponse(
+        path, media_type=FORMATS[path.suffix[1:]].media_type, filename=download_name
+    )
 
 
 def event_stream(frames: AsyncIterator[dict[str, Any]]) -> Response:
@@ -45,17 +70,22 @@ def event_stream(frames: AsyncIterator[dict[str, Any]]) -> Response:
 
 
 async def error_response(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    if isinstance(error, SchemaViolation) and path.startswith(OPENAI_PREFIX):
+        fault = error.faults[0]
+        param = next(iter(fault["loc"][1:]), None)
+        return JSONResponse(openai_error(400, f"{param or 'body'}: {fault['msg']}", param), 400)
     if isinstance(error, SchemaViolation):
-        return refusal(422, error.faults)
+        return JSONResponse({"detail": error.faults}, 422)
     if isinstance(error, HTTPException):
-        return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+        return refusal(path, error.status_code, error.detail, error.headers)
     if isinstance(error, ClientDisconnect):
-        return refusal(400, "The request ended early")
+        return refusal(path, 400, "The request ended early")
     for kind, status in STATUS_CODES:
         if isinstance(error, kind):
-            return refusal(status, str(error))
+            return refusal(path, status, str(error))
     log.error("%s %s failed", request.method, request.url.path, exc_info=error)
-    return refusal(500, f"Could not read or write the server's files: {error}")
+    return refusal(path, 500, f"Could not read or write the server's files: {error}")
 
 
 HANDLED_ERRORS = (

@@ -9,9 +9,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from voicebox.api.inputs import MB, read_form, read_json
-from voicebox.api.responses import message, wav_file
+from voicebox.api.responses import audio_file, message
 from voicebox.api.services import services
-from voicebox.audio.wav import encode_wav
 from voicebox.errors import InvalidInput, NotFound
 
 MAX_UPLOAD_BYTES = 50 * MB
@@ -29,6 +28,7 @@ class SampleIn(TranscriptIn):
 
 def _reference_wav(file: BinaryIO) -> bytes:
     # FFmpeg's libraries are too slow to load at start-up.
+    from voicebox.audio.encode import encode_wav
     from voicebox.audio.reference import prepare_reference
 
     return encode_wav(prepare_reference(file))
@@ -64,7 +64,7 @@ def delete_sample(request: Request) -> Response:
 def get_sample_audio(request: Request) -> Response:
     library = services(request).library
     sample = library.samples.get(request.path_params["id"])
-    return wav_file(library.folder / sample.audio_path, f"sample_{sample.id}.wav")
+    return audio_file(library.folder / sample.audio_path, f"sample_{sample.id}.wav")
 
 
 ROUTES = (

@@ -23,9 +23,28 @@ def measure_loudness(audio: Audio) -> float:
     return float(meter.integrated_loudness(np.resize(audio.samples, length)))
 
 
-def normalize(audio: Audio) -> Audio:
+class Leveller:
+    """Levels speech a piece at a time, by the loudness of all of it so far.
+
+    The gain soon settles, so a quiet aside stays quieter than the sentences around it.
+    """
+
+    def __init__(self) -> None:
+        self._energy = self._seconds = 0.0
+
+    def level(self, audio: Audio) -> Audio:
+        loudness = measure_loudness(audio)
+        if not np.isfinite(loudness):
+            return audio
+        self._energy += audio.seconds * 10 ** (loudness / 10)
+        self._seconds += audio.seconds
+        gain = TARGET_LUFS - 10 * np.log10(self._energy / self._seconds)
+        return normalize(audio, loudness + gain)
+
+
+def normalize(audio: Audio, target: float = TARGET_LUFS) -> Audio:
     for _ in range(ROUNDS):
-        shortfall = TARGET_LUFS - measure_loudness(audio)
+        shortfall = target - measure_loudness(audio)
         if not TOLERANCE_LU < abs(shortfall) < np.inf:
             break
         audio = Audio(audio.samples * np.float32(10 ** (shortfall / 20)), audio.rate)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from voicebox.utterance import Audio, Utterance, Voice
+from voicebox.utterance import Take, Utterance, Voice
 
 Prepared = TypeVar("Prepared")
 
@@ -27,4 +27,4 @@ class Engine(Protocol[Prepared]):
     def prepare(self, voice: Voice) -> Prepared:
         """The costly part of a voice. The worker keeps the result for later requests."""
 
-    def speak(self, utterance: Utterance, voice: Prepared) -> Iterator[Audio]: ...
+    def speak(self, utterance: Utterance, voice: Prepared) -> Iterator[Take]: ...

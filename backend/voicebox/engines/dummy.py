@@ -1,6 +1,7 @@
 """A tone for each word, and faults on request, for testing everything around the models."""
 
 import os
+import re
 import sys
 import threading
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from voicebox.engines.base import Context
-from voicebox.utterance import Audio, Utterance, Voice
+from voicebox.utterance import Audio, Take, Utterance, Voice, WordTime
 
 SAMPLE_RATE = 24_000
 AMPLITUDE = 0.3
@@ -30,19 +31,21 @@ class DummyEngine:
         recordings = (Path(recording.path).read_bytes() for recording in voice.recordings)
         return zlib.crc32(repr((voice.preset, voice.description)).encode() + b"".join(recordings))
 
-    def speak(self, utterance: Utterance, voice: int) -> Iterator[Audio]:
+    def speak(self, utterance: Utterance, voice: int) -> Iterator[Take]:
         options = utterance.options
         self._work_for(options["delay_seconds"])
         fault = options["fault"] if options["fault_chunk"] == utterance.position else None
         _suffer(fault)
-        times = np.arange(round(options["word_seconds"] * SAMPLE_RATE)) / SAMPLE_RATE
+        seconds = options["word_seconds"] / utterance.speed
+        times = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
         envelope = np.hanning(len(times)) * (0 if fault == "silence" else AMPLITUDE)
-        for word in utterance.text.split():
-            content = zlib.crc32(repr((word, utterance.language, utterance.instruct)).encode())
+        for word in re.finditer(r"\S+", utterance.text):
+            content = zlib.crc32(repr((word[0], utterance.language, utterance.instruct)).encode())
             random = np.random.default_rng([voice, utterance.seed, content])
             hertz = LOWEST_HZ + RANGE_HZ * random.random()
             tone = envelope * np.sin(2 * np.pi * hertz * times)
-            yield Audio(tone.astype(np.float32), SAMPLE_RATE)
+            audio = Audio(tone.astype(np.float32), SAMPLE_RATE)
+            yield Take(audio, (WordTime(*word.span(), 0, audio.seconds),))
 
     def _work_for(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -4,10 +4,11 @@ import json
 import sqlite3
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from voicebox.errors import InvalidInput, NotFound
-from voicebox.files import write_atomically
+from voicebox.files import remove_partial_files
 from voicebox.library.database import Database, insert, new_id, now
 from voicebox.library.profiles import forget_deleted_profiles, require_profile
 
@@ -39,6 +40,8 @@ class Generation:
         return self.status in (Status.COMPLETED, Status.FAILED)
 
 
+FOLDER = "generations"
+TIMINGS = "jsonl"
 SELECT = """
     SELECT *, (SELECT name FROM profiles WHERE id = profile_id) AS profile_name FROM generations
 """
@@ -91,9 +94,13 @@ class Generations:
         sql = f"UPDATE generations SET status = ?, error = ? WHERE id = ? AND {UNFINISHED}"
         self._database.query(sql, status, error, generation_id)
 
-    def complete(self, generation_id: str, wav: bytes, duration: float) -> Generation:
-        path = f"generations/{generation_id}.wav"
-        write_atomically(self._database.folder / path, wav)
+    def file(self, generation_id: str, extension: str) -> Path:
+        """Its audio, its timings, or its audio in another format."""
+        return self._database.folder / FOLDER / f"{generation_id}.{extension}"
+
+    def complete(self, generation_id: str, duration: float) -> Generation:
+        """Call it once the files are in place."""
+        path = f"{FOLDER}/{generation_id}.wav"
         sql = "UPDATE generations SET status = ?, audio_path = ?, duration = ? WHERE id = ?"
         self._database.query(sql, Status.COMPLETED, path, duration, generation_id)
         return self.get(generation_id)
@@ -114,6 +121,7 @@ class Generations:
     def fail_unfinished(self, error: str) -> None:
         sql = f"UPDATE generations SET status = ?, error = ? WHERE {UNFINISHED}"
         self._database.query(sql, Status.FAILED, error)
+        remove_partial_files(self._database.folder / FOLDER)
 
     def toggle_favorite(self, generation_id: str) -> bool:
         sql = "UPDATE generations SET is_favorited = NOT is_favorited WHERE id = ?"
@@ -129,12 +137,13 @@ class Generations:
 
     def _delete_where(self, condition: str, value: str) -> int:
         with self._database.transaction() as connection:
-            sql = f"DELETE FROM generations WHERE {condition} RETURNING audio_path"
-            paths = [path for (path,) in connection.execute(sql, (value,))]
+            sql = f"DELETE FROM generations WHERE {condition} RETURNING id"
+            ids = {generation_id for (generation_id,) in connection.execute(sql, (value,))}
             forget_deleted_profiles(connection)
-        for path in filter(None, paths):
-            (self._database.folder / path).unlink(missing_ok=True)
-        return len(paths)
+        for path in (self._database.folder / FOLDER).glob("*"):
+            if path.stem in ids:
+                path.unlink(missing_ok=True)
+        return len(ids)
 
 
 def _generation(row: sqlite3.Row) -> Generation:

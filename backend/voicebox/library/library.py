@@ -4,11 +4,14 @@ A file is written before its row and removed after it, so no row ever lacks its 
 blocks, so async code calls them in a thread.
 """
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from voicebox.library.database import Database
+from voicebox.library.database import DATABASE_FILE, Database
 from voicebox.library.generations import Generations
 from voicebox.library.profiles import Profiles
+from voicebox.library.pronunciations import Pronunciations
 from voicebox.library.samples import Samples
 
 
@@ -17,8 +20,19 @@ class Library:
         self.folder = folder
         self._database = Database(folder)
         self.profiles = Profiles(self._database)
+        self.pronunciations = Pronunciations(self._database)
         self.samples = Samples(self._database)
         self.generations = Generations(self._database)
 
     def close(self) -> None:
         self._database.close()
+
+
+@contextmanager
+def library_if_any(folder: Path) -> Iterator[Library | None]:
+    """For commands that only read, and should leave no data folder behind."""
+    if (folder / DATABASE_FILE).exists():
+        with closing(Library(folder)) as library:
+            yield library
+    else:
+        yield None

@@ -46,4 +46,15 @@ MIGRATIONS = (
     CREATE INDEX generations_by_profile ON generations (profile_id, created_at);
     CREATE INDEX generations_by_time ON generations (created_at);
     """,
+    """
+    CREATE TABLE pronunciations (
+        id TEXT PRIMARY KEY,
+        word TEXT NOT NULL,
+        spoken TEXT NOT NULL,
+        language TEXT,
+        match_case INTEGER NOT NULL,
+        -- The word as it is compared, and its language: what makes two entries the same.
+        identity TEXT NOT NULL UNIQUE
+    );
+    """,
 )

@@ -13,13 +13,26 @@ KOKORO_NAMES = {
     "am": "adam echo eric fenrir liam michael onyx puck santa",
     "bf": "alice emma isabella lily",
     "bm": "daniel fable george lewis",
+    "ef": "dora",
+    "em": "alex santa",
+    "ff": "siwis",
+    "hf": "alpha beta",
+    "hm": "omega psi",
+    "if": "sara",
+    "im": "nicola",
+    "jf": "alpha gongitsune nezumi tebukuro",
+    "jm": "kumo",
+    "pf": "dora",
+    "pm": "alex santa",
+    "zf": "xiaobei xiaoni xiaoxiao xiaoyi",
 }
+KOKORO_LANGUAGES = dict(zip("abefhijpz", "en en es fr hi it ja pt zh".split(), strict=True))
 KOKORO_PRESETS = tuple(
     Preset(
         voice_id=f"{prefix}_{name}",
         name=name.capitalize(),
         gender="female" if prefix[1] == "f" else "male",
-        language="en",
+        language=KOKORO_LANGUAGES[prefix[0]],
         files=(f"voices/{prefix}_{name}.bin",),
     )
     for prefix, names in KOKORO_NAMES.items()
@@ -41,7 +54,17 @@ KOKORO = Engine(
     presets=KOKORO_PRESETS,
     default_preset="af_heart",
     monolingual_presets=True,
+    blends_presets=True,
+    own_speeds=(0.75, 1.25),
 )
+
+# Kokoro's namesake where it has one, else a voice of the same kind.
+OPENAI_VOICES = {
+    "alloy": "af_alloy", "ash": "am_michael", "ballad": "bm_george", "cedar": "am_fenrir",
+    "coral": "af_bella", "echo": "am_echo", "fable": "bm_fable", "marin": "af_heart",
+    "nova": "af_nova", "onyx": "am_onyx", "sage": "af_sarah", "shimmer": "af_aoede",
+    "verse": "am_puck",
+}  # fmt: skip
 
 PIPER_DEFAULT = PIPER_INDEX.from_id("en_US-ljspeech-medium")
 assert PIPER_DEFAULT is not None
@@ -60,6 +83,7 @@ PIPER = Engine(
     preset_index=PIPER_INDEX,
     default_preset=PIPER_DEFAULT.voice_id,
     monolingual_presets=True,
+    sentence_at_a_time=True,
 )
 
 
@@ -79,7 +103,9 @@ DUMMY = Engine(
     clones=True,
     designs=True,
     follows_instructions=True,
+    sound_tags=("cough",),
     max_chunk_chars=5000,
+    own_speeds=(0.5, 2),
     options=DummyOptions,
     hidden=True,
 )
@@ -125,7 +151,12 @@ CHATTERBOX_TURBO = Engine(
     "chatterbox_turbo",
     (Model("chatterbox-turbo", "Chatterbox Turbo (English, Tags)", "ResembleAI/chatterbox-turbo"),),
     clones=True,
-)
+    sound_tags=(
+        "advertisement", "angry", "chuckle", "clear throat", "cough", "crying", "dramatic", "fear",
+        "gasp", "groan", "happy", "laugh", "narration", "sarcastic", "shush", "sigh", "sniff",
+        "surprised", "whispering",
+    ),
+)  # fmt: skip
 TADA = Engine(
     "tada",
     (

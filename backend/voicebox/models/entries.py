@@ -28,6 +28,7 @@ class Preset:
     gender: str | None
     language: str
     files: tuple[str, ...] = ()
+    blend: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,16 @@ class Engine:
     preset_index: PresetIndex | None = None
     default_preset: str | None = None
     monolingual_presets: bool = False
+    blends_presets: bool = False
     clones: bool = False
     designs: bool = False
     follows_instructions: bool = False
+    sound_tags: tuple[str, ...] = ()
     max_chunk_chars: int = 300
+    # For an engine that gains nothing from longer chunks and cannot time words.
+    sentence_at_a_time: bool = False
+    # The slowest and fastest that it speaks well by itself. Beyond them its audio is stretched.
+    own_speeds: tuple[float, float] = (1, 1)
     options: type[Options] = Options
     hidden: bool = False
 

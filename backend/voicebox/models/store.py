@@ -1,5 +1,6 @@
 """Models on disk, in the layout of the Hugging Face hub cache."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,3 +28,15 @@ class ModelStore:
         return sum(
             path.stat().st_size for path in self.snapshot(model).rglob("*") if path.is_file()
         )
+
+    def remove(self, model: Model) -> None:
+        """Its snapshot and unfinished downloads. Other programs may keep other revisions here."""
+        repository, snapshot = self.repository(model), self.snapshot(model)
+        links = [path for path in repository.glob("snapshots/**/*") if path.is_symlink()]
+        shared = {link.resolve() for link in links if not link.is_relative_to(snapshot)}
+        blobs = {link.resolve() for link in links} - shared
+        for blob in (repository / "blobs").glob("*"):
+            if blob.resolve() in blobs or blob.name.startswith(f"{model.revision}--"):
+                blob.unlink()
+        if snapshot.exists():
+            shutil.rmtree(snapshot)

@@ -1,20 +1,22 @@
-"""The queue: generations run one at a time, in order, and each reaches a final state."""
+"""The queue: generations of like length run in order, and each reaches a final state."""
 
 import asyncio
 import logging
 import sqlite3
 from asyncio import to_thread
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from voicebox.audio.wav import encode_wav
 from voicebox.errors import InvalidInput, VoiceboxError
-from voicebox.library.generations import Generation, Status
+from voicebox.library.generations import TIMINGS, Generation, Status
 from voicebox.library.library import Library
+from voicebox.speech.clip import Clip
+from voicebox.speech.lanes import Lanes
 from voicebox.speech.pipeline import Pipeline
 from voicebox.speech.plan import Plan
-from voicebox.speech.voices import recordings_of, voice_of
-from voicebox.utterance import Audio
+from voicebox.speech.script import script_for
 from voicebox.watched import Watched
 
 CANCELLED = "Generation cancelled"
@@ -23,14 +25,34 @@ INTERRUPTED = "The server stopped before this generation finished"
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class JobState:
+    generation: Generation
+    percent: int = 0
+    queue_position: int = 0  # How many jobs must end before it starts.
+
+    @classmethod
+    def of(cls, generation: Generation) -> "JobState":
+        return cls(generation, 100 if generation.status == Status.COMPLETED else 0)
+
+
 @dataclass
 class Job:
     """Only `work` is ever cancelled, so `outcome` always gets to record how it ended."""
 
-    state: Watched[Generation]
-    work: asyncio.Task[Audio]
+    state: Watched[JobState]
+    clip: Clip
+    work: asyncio.Task[None] = field(init=False)
     outcome: asyncio.Task[None] = field(init=False)
     stop_reason: str | None = None
+
+    @property
+    def generation(self) -> Generation:
+        return self.state.value.generation
+
+    def update(self, **changes: Any) -> None:
+        if (state := replace(self.state.value, **changes)) != self.state.value:
+            self.state.set(state)
 
 
 class Jobs:
@@ -39,8 +61,7 @@ class Jobs:
         self._generations = library.generations
         self._pipeline = pipeline
         self._active: dict[str, Job] = {}
-        # An asyncio lock wakes its waiters in order, which makes it the queue.
-        self._turn = asyncio.Lock()
+        self._lanes = Lanes()
         # Held while an unfinished row and its job do not yet, or no longer, both exist.
         self._bookkeeping = asyncio.Lock()
         self._generations.fail_unfinished(INTERRUPTED)
@@ -64,7 +85,7 @@ class Jobs:
             raise InvalidInput(f"The generation has already {generation.status}")
 
     async def cancel_for_profile(self, profile_id: str) -> None:
-        jobs = [job for job in self._active.values() if job.state.value.profile_id == profile_id]
+        jobs = [job for job in self._active.values() if job.generation.profile_id == profile_id]
         await asyncio.gather(*(_stop(job, CANCELLED) for job in jobs))
 
     async def delete(self, generation_id: str) -> None:
@@ -74,62 +95,73 @@ class Jobs:
                     return await to_thread(self._generations.delete, generation_id)
             await _stop(job, CANCELLED)
 
-    async def follow(self, generation_id: str) -> AsyncIterator[Generation]:
+    async def follow(self, generation_id: str) -> AsyncIterator[JobState]:
         """The current state, then each change up to the final one."""
         async with self._bookkeeping:
             if job := self._active.get(generation_id):
-                state = job.state
+                watched = job.state
             else:
-                state = Watched(await to_thread(self._generations.get, generation_id))
-        async for generation in state.follow():
-            yield generation
-            if job is None or generation.has_ended:
+                watched = Watched(
+                    JobState.of(await to_thread(self._generations.get, generation_id))
+                )
+        async for state in watched.follow():
+            yield state
+            if job is None or state.generation.has_ended:
                 return
 
     async def close(self) -> None:
         await asyncio.gather(*(_stop(job, INTERRUPTED) for job in self._active.values()))
 
     def _start(self, generation: Generation) -> Generation:
-        state = Watched(generation)
-        job = self._active[generation.id] = Job(state, asyncio.create_task(self._speak(state)))
+        audio, timings = (self._generations.file(generation.id, kind) for kind in ("wav", TIMINGS))
+        job = self._active[generation.id] = Job(Watched(JobState(generation)), Clip(audio, timings))
+        job.work = asyncio.create_task(self._speak(job))
         job.outcome = asyncio.create_task(self._record_outcome(job))
         return generation
 
-    async def _speak(self, state: Watched[Generation]) -> Audio:
-        async with self._turn:
-            generation = state.value
+    async def _speak(self, job: Job) -> None:
+        generation, pipeline = job.generation, self._pipeline
+        async with self._lanes.wait(
+            generation.text, lambda ahead: job.update(queue_position=ahead)
+        ):
             plan = Plan(text=generation.text, **generation.settings)
             profile = await to_thread(self._library.profiles.get, generation.profile_id)
-            recordings = await to_thread(recordings_of, self._library, profile.id)
-            voice = await voice_of(self._pipeline.downloads, profile, recordings)
-            if not self._pipeline.is_ready(plan, voice):
-                await self._set_status(state, Status.LOADING_MODEL)
-                await self._pipeline.load(plan, voice)
-                await self._set_status(state, Status.GENERATING)
-            return await self._pipeline.render(plan, voice)
+            script = await script_for(pipeline.downloads, self._library, plan, profile)
+            if not pipeline.is_ready(script):
+                await self._set_status(job, Status.LOADING_MODEL)
+                await pipeline.load(script)
+                await self._set_status(job, Status.GENERATING)
+            async with aclosing(pipeline.speak(script)) as pieces:
+                async for piece in pieces:
+                    await to_thread(job.clip.add, piece)
+                    if piece.progress < 1:
+                        job.update(percent=int(100 * piece.progress))
 
-    async def _set_status(self, state: Watched[Generation], status: Status) -> None:
-        await to_thread(self._generations.set_status, state.value.id, status)
-        state.set(replace(state.value, status=status))
+    async def _set_status(self, job: Job, status: Status) -> None:
+        await to_thread(self._generations.set_status, job.generation.id, status)
+        job.update(generation=replace(job.generation, status=status))
 
     async def _record_outcome(self, job: Job) -> None:
-        generation_id = job.state.value.id
+        generation_id = job.generation.id
         await asyncio.wait([job.work])
         try:
             if job.work.cancelled():
                 raise VoiceboxError(job.stop_reason or INTERRUPTED)
-            completed = await to_thread(self._store, generation_id, job.work.result())
+            job.work.result()
+            completed = await to_thread(self._store, job)
         except Exception as error:
+            await to_thread(job.clip.discard)
             await self._record_failure(job, error)
         else:
             del self._active[generation_id]
-            job.state.set(completed)
+            job.state.set(JobState.of(completed))
 
-    def _store(self, generation_id: str, audio: Audio) -> Generation:
-        return self._generations.complete(generation_id, encode_wav(audio), audio.seconds)
+    def _store(self, job: Job) -> Generation:
+        job.clip.finish()
+        return self._generations.complete(job.generation.id, job.clip.seconds)
 
     async def _record_failure(self, job: Job, error: Exception) -> None:
-        generation = job.state.value
+        generation = job.generation
         message = str(error)
         if not isinstance(error, VoiceboxError):
             log.error("Generation %s failed", generation.id, exc_info=error)
@@ -140,7 +172,8 @@ class Jobs:
             except sqlite3.Error:
                 log.exception("Could not record the failure of generation %s", generation.id)
             del self._active[generation.id]
-            job.state.set(replace(generation, status=Status.FAILED, error=message))
+            failed = replace(generation, status=Status.FAILED, error=message)
+            job.update(generation=failed, queue_position=0)
 
 
 async def _stop(job: Job, reason: str) -> bool:

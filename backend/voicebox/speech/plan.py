@@ -10,19 +10,26 @@ from voicebox.models.catalogue import DEFAULT_CLONING_ENGINE, find_engine
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine, Language
 from voicebox.speech.voices import check_engine_suits, check_language
-from voicebox.text.split import is_speakable
 
-MAX_TEXT_CHARS = 50_000
+MAX_TEXT_CHARS = 1_000_000
 MAX_SEED = 2**63 - 1
+MIN_SPEED, MAX_SPEED = 0.25, 4
 
 
-class Delivery(BaseModel):
+class Wording(BaseModel):
+    """The choices that decide what is said."""
+
+    text: str = Field(max_length=MAX_TEXT_CHARS)
+    normalize_text: bool = True
+    max_chunk_chars: int = Field(800, ge=100, le=5000)
+
+
+class Delivery(Wording):
     """The choices that pass from a request to its plan as they are."""
 
-    text: str = Field(min_length=1, max_length=MAX_TEXT_CHARS)
     seed: int | None = Field(None, ge=0, le=MAX_SEED)
-    instruct: str | None = Field(None, max_length=500)
-    max_chunk_chars: int = Field(800, ge=100, le=5000)
+    instruct: str | None = Field(None, max_length=4096)
+    speed: float = Field(1, ge=MIN_SPEED, le=MAX_SPEED)
     crossfade_ms: int = Field(50, ge=0, le=500)
     normalize: bool = True
     model_size: str | None = None
@@ -43,8 +50,6 @@ async def make_plan(downloads: Downloads, request: SpeechRequest, profile: Profi
     engine = find_engine(request.engine or profile.default_engine or DEFAULT_CLONING_ENGINE.name)
     check_engine_suits(profile, engine)
     engine.require_module()
-    if not is_speakable(request.text):
-        raise InvalidInput("The text has nothing to speak: it holds no letter or digit")
     language = request.language or profile.language
     await check_language(downloads, profile, engine, language)
     settled = {

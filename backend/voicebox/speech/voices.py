@@ -75,7 +75,7 @@ async def voice_of(
     downloads: Downloads, profile: ProfileDraft, recordings: tuple[Recording, ...]
 ) -> Voice:
     if preset := await _preset_of(downloads, profile):
-        return Voice(preset=preset.voice_id, files=preset.files)
+        return Voice(preset=preset.voice_id, files=preset.files, blend=preset.blend)
     if profile.voice_type == "designed":
         return Voice(description=profile.design_prompt)
     if not recordings:

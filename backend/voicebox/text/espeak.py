@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from voicebox.text.split import cut
+from voicebox.text.sentences import cut
 
 # eSpeak silently drops the end of a word, or of a clause, whose phonemes overflow its buffers.
 # A clause overflows from about 1,250 symbols, which a few hundred digits reach.

@@ -9,11 +9,9 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
 from voicebox.errors import EngineFailed
-from voicebox.utterance import Audio, Utterance
-from voicebox.worker.protocol import LENGTHS, SAMPLE_TYPE, Message
+from voicebox.utterance import Take, Utterance
+from voicebox.worker.protocol import LENGTHS, Message, decode_take
 
 STALL_SECONDS = 300.0
 CANCEL_GRACE_SECONDS = 0.8
@@ -60,11 +58,11 @@ class Worker:
         self._requests.write(Message("load", {"module": module, **folders}).encode())
         return str((await self._next_reply()).fields["description"])
 
-    async def speak(self, utterance: Utterance) -> AsyncGenerator[Audio, None]:
+    async def speak(self, utterance: Utterance) -> AsyncGenerator[Take, None]:
         self._requests.write(Message("speak", {"utterance": asdict(utterance)}).encode())
         try:
             while (reply := await self._next_reply()).kind == "audio":
-                yield Audio(np.frombuffer(reply.payload, SAMPLE_TYPE), reply.fields["rate"])
+                yield decode_take(reply)
         except (asyncio.CancelledError, GeneratorExit):
             await self._cancel()
             raise

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 from voicebox.engines.base import Context, Engine
 from voicebox.errors import VoiceboxError
-from voicebox.worker.protocol import LENGTHS, SAMPLE_TYPE, Message, decode_utterance
+from voicebox.worker.protocol import LENGTHS, Message, decode_utterance, encode_take
 
 # A prepared Piper voice is a whole model, so few are kept.
 PREPARED_VOICES = 3
@@ -78,10 +78,9 @@ class Host:
 
     def _speak(self, utterance: dict[str, Any]) -> Message:
         request = decode_utterance(utterance)
-        for audio in self._engine.speak(request, self._prepare(request.voice)):
+        for take in self._engine.speak(request, self._prepare(request.voice)):
             self._check_cancelled()
-            samples = audio.samples.astype(SAMPLE_TYPE).tobytes()
-            self._send(Message("audio", {"rate": audio.rate}, samples))
+            self._send(encode_take(take))
         return Message("done")
 
 

@@ -1,7 +1,7 @@
 """Messages between the server and a worker: two lengths, a JSON object, then raw bytes.
 
 To the worker:    load {module, model_folder, cache_folder}; speak {utterance}; cancel
-From the worker:  audio {rate} with float32 samples; done {description?}; failed {message}
+From the worker:  audio {rate, words} with float32 samples; done {description?}; failed {message}
 
 Each `load` and `speak` is answered by exactly one `done` or `failed`. `cancel` has no answer.
 """
@@ -11,7 +11,9 @@ import struct
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from voicebox.utterance import Recording, Utterance, Voice
+import numpy as np
+
+from voicebox.utterance import Audio, Recording, Take, Utterance, Voice, WordTime
 
 LENGTHS = struct.Struct("<II")
 SAMPLE_TYPE = "<f4"
@@ -36,5 +38,16 @@ class Message:
 def decode_utterance(fields: dict[str, Any]) -> Utterance:
     voice = fields["voice"]
     recordings = tuple(Recording(**recording) for recording in voice["recordings"])
-    frozen = Voice(**voice | {"files": tuple(voice["files"]), "recordings": recordings})
+    sequences = {name: tuple(voice[name]) for name in ("files", "blend")}
+    frozen = Voice(**voice | sequences | {"recordings": recordings})
     return replace(Utterance(**fields), voice=frozen)
+
+
+def encode_take(take: Take) -> Message:
+    fields = {"rate": take.audio.rate, "words": take.words}
+    return Message("audio", fields, take.audio.samples.astype(SAMPLE_TYPE).tobytes())
+
+
+def decode_take(message: Message) -> Take:
+    audio = Audio(np.frombuffer(message.payload, SAMPLE_TYPE), message.fields["rate"])
+    return Take(audio, tuple(WordTime(*word) for word in message.fields["words"]))

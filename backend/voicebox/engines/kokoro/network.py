@@ -77,12 +77,17 @@ class Kokoro(nn.Module):
             parameter.data = parameter.clone()
         return self
 
-    @torch.inference_mode()
     def forward(self, tokens: Tensor, style: Tensor, noise: torch.Generator | None) -> Tensor:
         """`noise` draws the source's breath noise, which the published ONNX graph leaves out."""
+        return self.timed(tokens, style, noise, speed=1)[0]
+
+    @torch.inference_mode()
+    def timed(
+        self, tokens: Tensor, style: Tensor, noise: torch.Generator | None, speed: float
+    ) -> tuple[Tensor, Tensor]:
+        """The samples, and how many frames each token lasts."""
         timbre, manner = style.chunk(2)
-        durations, pitch, energy = self.prosody(tokens, manner)
+        durations, pitch, energy = self.prosody(tokens, manner, speed)
         phonemes = self.encoder(tokens).repeat_interleave(durations, dim=0)
         frames = self.decoder(phonemes, pitch, energy, timbre)
-        samples: Tensor = self.vocoder(frames, pitch, timbre, noise)
-        return samples
+        return self.vocoder(frames, pitch, timbre, noise), durations

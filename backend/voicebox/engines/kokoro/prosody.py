@@ -92,7 +92,7 @@ class Prosody(nn.Module):
         self.pitch = Contour()
         self.energy = Contour()
 
-    def forward(self, tokens: Tensor, style: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, tokens: Tensor, style: Tensor, speed: float) -> tuple[Tensor, Tensor, Tensor]:
         """Frames per token, then pitch in hertz and energy, both at two values a frame."""
         styles = style.expand(len(tokens), -1)
         x = torch.cat([self.albert(tokens), styles], dim=1)
@@ -101,6 +101,6 @@ class Prosody(nn.Module):
             normalised = F.layer_norm(lstm(x)[0], (WIDTH,), *norm.gain_and_offset(style))
             x = torch.cat([normalised, styles], dim=1)
         still_sounding = self.duration_head(self.duration_lstm(x)[0]).sigmoid()
-        durations = still_sounding.sum(dim=1).round().clamp(min=1).long()
+        durations = (still_sounding.sum(dim=1) / speed).round().clamp(min=1).long()
         frames = self.frame_lstm(x.repeat_interleave(durations, dim=0))[0]
         return durations, self.pitch(frames, style), self.energy(frames, style)

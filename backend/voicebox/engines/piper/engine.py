@@ -9,7 +9,8 @@ from voicebox.engines.base import Context
 from voicebox.engines.piper.seeded import SeededSession
 from voicebox.errors import EngineFailed
 from voicebox.text.espeak import safe_pieces
-from voicebox.utterance import Audio, Utterance, Voice
+from voicebox.text.lexicon import LETTER_A
+from voicebox.utterance import Audio, Take, Utterance, Voice
 
 SENTENCE_PAUSE_SECONDS = 0.2
 # The others need packages that the executable lacks, and download files by themselves.
@@ -34,14 +35,21 @@ class PiperEngine:
             )
         return PiperVoice(SeededSession(model_file), config)
 
-    def speak(self, utterance: Utterance, voice: PiperVoice) -> Iterator[Audio]:
+    def speak(self, utterance: Utterance, voice: PiperVoice) -> Iterator[Take]:
         voice.session.seed(utterance.seed)
         text = DOUBLED_BRACKET.sub("[ ", utterance.text)
+        if utterance.language == "en":
+            # eSpeak takes any lone A for the article.
+            text = LETTER_A.sub("eigh", text)
+        # By default the library brings each sentence to full scale, so the level would jump.
+        config = SynthesisConfig(
+            length_scale=voice.config.length_scale / utterance.speed, normalize_audio=False
+        )
         for piece in safe_pieces(text, lambda piece: sum(map(len, voice.phonemize(piece)))):
-            # By default the library brings each sentence to full scale, so the level would jump.
-            for sentence in voice.synthesize(piece, SynthesisConfig(normalize_audio=False)):
-                pause = round(SENTENCE_PAUSE_SECONDS * sentence.sample_rate)
-                yield Audio(np.pad(sentence.audio_float_array, (0, pause)), sentence.sample_rate)
+            for sentence in voice.synthesize(piece, config):
+                pause = round(SENTENCE_PAUSE_SECONDS / utterance.speed * sentence.sample_rate)
+                samples = np.pad(sentence.audio_float_array, (0, pause))
+                yield Take(Audio(samples, sentence.sample_rate))
 
 
 ENGINE = PiperEngine

@@ -1,0 +1,30 @@
+"""The audio formats that the server writes. Each name is also its file extension."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Format:
+    media_type: str
+    container: str
+    codec: str
+    bit_rate: int | None = None
+    rate: int | None = None  # None keeps the model's.
+    options: dict[str, str] = field(default_factory=dict)
+    # Samples that the codec puts before the sound, where nothing tells a decoder to skip them.
+    delay_in_stream: int = 0
+    delay_in_file: int = 0
+
+
+OPUS = Format("audio/ogg", "ogg", "libopus", 48_000, 48_000, {"page_duration": "60000"})
+FORMATS = {
+    "wav": Format("audio/wav", "wav", "pcm_s16le"),
+    "pcm": Format("audio/pcm", "s16le", "pcm_s16le", rate=24_000),
+    "flac": Format("audio/flac", "flac", "flac"),
+    "mp3": Format("audio/mpeg", "mp3", "libmp3lame", 96_000, delay_in_stream=1105),
+    "aac": Format("audio/aac", "adts", "aac", 64_000, delay_in_stream=1024, delay_in_file=1024),
+    "opus": OPUS,
+    "ogg": OPUS,
+    "m4a": Format("audio/mp4", "ipod", "aac", 64_000),
+    "m4b": Format("audio/mp4", "ipod", "aac", 64_000, options={"brand": "M4B "}),
+}

@@ -1,0 +1,47 @@
+"""Shares the processor between requests, a chunk at a time."""
+
+import asyncio
+import time
+
+# Nobody is listening to a job yet, so a stream may get this far ahead of its listener first.
+JOB_SLACK_SECONDS = 15
+
+
+class Claim:
+    """One request's need for turns. It is due when a listener would run out of audio."""
+
+    def __init__(self, live: bool) -> None:
+        self._slack = 0 if live else JOB_SLACK_SECONDS
+        self._runs_out = time.monotonic()
+
+    @property
+    def due(self) -> float:
+        return self._runs_out + self._slack
+
+    def add_audio(self, seconds: float) -> None:
+        self._runs_out = max(self._runs_out, time.monotonic()) + seconds
+
+
+class Turns:
+    """The claim that is due soonest goes next, so a new request passes a long one."""
+
+    def __init__(self) -> None:
+        self._holder: Claim | None = None
+        self._waiting: dict[Claim, asyncio.Event] = {}
+
+    async def take(self, claim: Claim) -> None:
+        """Call it before each chunk, and `leave` at the end, however that comes."""
+        granted = self._waiting[claim] = asyncio.Event()
+        if self._holder in (None, claim):
+            self._grant_next()
+        await granted.wait()
+
+    def leave(self, claim: Claim) -> None:
+        self._waiting.pop(claim, None)
+        if self._holder is claim:
+            self._grant_next()
+
+    def _grant_next(self) -> None:
+        self._holder = min(self._waiting, key=lambda claim: claim.due, default=None)
+        if self._holder:
+            self._waiting.pop(self._holder).set()

@@ -1,0 +1,81 @@
+"""Cuts passages into the chunks that an engine says in one go."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from voicebox.text.passages import Passage, Pause
+from voicebox.text.sentences import Boundary, is_speakable, next_cut
+from voicebox.text.traced import Traced
+
+# A listener waits for the whole first chunk, and each later one must be made while those before
+# it play. These sizes keep ahead of playback on an engine that runs at three times real time.
+FIRST_LIVE_CHARS = 60
+LIVE_CHARS, LIVE_GROWTH = 40, 2
+# One character of these takes about as long to say as three letters.
+DENSE_LANGUAGES, DENSITY = ("zh", "ja", "ko"), 3
+
+
+@dataclass(frozen=True)
+class Sizing:
+    limit: int
+    language: str = "en"
+    one_sentence: bool = False
+    live: bool = False
+
+
+@dataclass(frozen=True)
+class Chunk:
+    written: Traced
+    spoken: Traced
+    boundary: Boundary
+    before: Pause
+    after: Pause
+    heading: str | None  # On the first chunk of one.
+
+
+def chunks(passages: Iterable[Passage], sizing: Sizing) -> Iterator[Chunk]:
+    density = DENSITY if sizing.language in DENSE_LANGUAGES else 1
+    said = 0
+    for passage in passages:
+        pieces: list[tuple[Traced, Boundary]] = []
+        start = 0
+        while start < len(passage.spoken):
+            wish = LIVE_CHARS + LIVE_GROWTH * said * density if said else FIRST_LIVE_CHARS
+            limit = min(sizing.limit, wish) if sizing.live else sizing.limit
+            alone = sizing.one_sentence or (sizing.live and not said)
+            end, boundary = _next_cut(passage.spoken, start, limit // density, alone, sizing.limit)
+            if is_speakable((piece := passage.spoken[start:end].strip()).text):
+                pieces.append((piece, boundary))
+                said += len(piece)
+            start = end
+        yield from _chunks_of(passage, pieces)
+
+
+def _next_cut(
+    spoken: Traced, start: int, wish: int, one_sentence: bool, limit: int
+) -> tuple[int, Boundary]:
+    def is_between_written_words(end: int) -> bool:
+        """Not so inside "twelve dollars and five cents"."""
+        return end >= len(spoken) or spoken.origins[end - 1, 0] != spoken.origins[end, 0]
+
+    end, boundary = next_cut(spoken.text, start, wish, one_sentence, is_between_written_words)
+    # Only the engine's own limit is a reason to cut through a word.
+    if spoken.text[end - 1 : end + 1].isalnum() and spoken.text[end - 1].isascii():
+        space = spoken.text.find(" ", end, start + limit + 1)
+        end = space + 1 if space >= 0 else min(len(spoken), start + limit)
+    return end, boundary
+
+
+def _chunks_of(passage: Passage, pieces: list[tuple[Traced, Boundary]]) -> Iterator[Chunk]:
+    later_starts = [passage.written.index_of(piece.origin(0, 1)[0]) for piece, _ in pieces[1:]]
+    edges = [0, *later_starts, len(passage.written)]
+    for index, (piece, boundary) in enumerate(pieces):
+        first, last = index == 0, index == len(pieces) - 1
+        yield Chunk(
+            passage.written[edges[index] : edges[index + 1]],
+            piece,
+            Boundary.SENTENCE if last else boundary,
+            passage.before if first else Pause(),
+            passage.after if last else Pause(),
+            passage.written.text if first and passage.heading else None,
+        )

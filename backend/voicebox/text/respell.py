@@ -1,0 +1,61 @@
+"""Applies the user's pronunciation dictionary."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import regex
+
+from voicebox.text.clean import clean
+from voicebox.text.markup import MARKUP
+from voicebox.text.traced import Traced
+
+# Scripts without spaces have no word edges to wait for.
+LETTER = r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]]"
+EDGES = regex.compile(rf"(?V1)(?<!{LETTER})|(?!{LETTER})")
+WHOLE = regex.compile(r".+")
+
+
+class Entry(Protocol):
+    @property
+    def word(self) -> str: ...
+    @property
+    def spoken(self) -> str: ...
+    @property
+    def match_case(self) -> bool: ...
+
+
+class Respeller:
+    """Replaces whole words and phrases in one pass, the longest first. Later entries win ties."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._exact: dict[str, str] = {}
+        self._any_case: dict[str, str] = {}
+        for entry in entries:
+            typed, spoken = clean(entry.word), " ".join(clean(entry.spoken).text.split())
+            # The text that it meets has lost its curly quotes, unless the front end is off.
+            for form in (typed, typed.rewrite(MARKUP)):
+                if word := " ".join(form.text.split()):
+                    table = self._exact if entry.match_case else self._any_case
+                    table[word if entry.match_case else word.lower()] = spoken
+        words = [*self._exact, *self._any_case]
+        self._lengths = sorted({len(word) for word in words}, reverse=True)
+        self._openings = {word[0].lower() for word in words}
+
+    def __call__(self, text: Traced) -> Traced:
+        if not self._lengths:
+            return text
+        edges = [edge.start() for edge in EDGES.finditer(text.text)]
+        is_edge = set(edges)
+        parts: list[Traced] = []
+        done = 0
+        for start in edges:
+            if start >= done and text.text[start : start + 1].lower() in self._openings:
+                for end in (start + length for length in self._lengths):
+                    if end in is_edge and (spoken := self._lookup(text.text[start:end])):
+                        parts += text[done:start], text[start:end].sub(WHOLE, spoken)
+                        done = end
+                        break
+        return Traced.join([*parts, text[done:]])
+
+    def _lookup(self, word: str) -> str | None:
+        return self._exact.get(word) or self._any_case.get(word.lower())

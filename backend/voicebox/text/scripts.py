@@ -1,0 +1,30 @@
+"""What a text's writing system says about its language."""
+
+import regex
+
+SAMPLE_CHARS = 5000
+KANA = r"\p{Hiragana}\p{Katakana}ー"
+# What each language's reader knows beside Latin letters. Other languages are not checked.
+OWN_LETTERS = {
+    **dict.fromkeys(("en", "es", "fr", "it", "pt", "de"), ""),
+    "hi": r"\p{Devanagari}",
+    "zh": r"\p{Han}",
+    "ja": rf"\p{{Han}}{KANA}",
+}
+
+
+def is_foreign(text: str, language: str) -> bool:
+    """Most of its letters are of a script that the language's reader could only name."""
+    if language not in OWN_LETTERS:
+        return False
+    letters = "".join(regex.findall(r"\p{L}+", text[:SAMPLE_CHARS]))
+    foreign = regex.sub(rf"[\p{{Latin}}\p{{Common}}{OWN_LETTERS[language]}]+", "", letters)
+    return len(foreign) > max(1, len(letters) / 2)
+
+
+def language_by_script(text: str) -> str | None:
+    """For the scripts that give their language away."""
+    if not is_foreign(text, "en"):
+        return None
+    languages = ("ja",) if regex.search(f"[{KANA}]", text[:SAMPLE_CHARS]) else ("zh", "hi")
+    return next((language for language in languages if not is_foreign(text, language)), None)
