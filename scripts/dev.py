@@ -9,6 +9,10 @@ e2e [ARGS]      the release gate; arguments go to it
 bench [ARGS]    speed, beside the peers
 parity kokoro SENTENCES_FILE
                 Kokoro beside its references, and its word errors
+parity phonemes TEXT_FILE
+                Kokoro's English phonemes beside misaki's
+parity languages
+                each of Kokoro's languages through the executable, transcribed
 lock            rewrite requirements/ from pyproject.toml (needs uv)
 """
 
@@ -80,10 +84,10 @@ def bench(*arguments: str) -> None:
     measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
 
 
-def parity(engine: str = "", *arguments: str) -> None:
-    script = ROOT / f"scripts/parity/{engine}_parity.py"
+def parity(check: str = "", *arguments: str) -> None:
+    script = ROOT / f"scripts/parity/{check}_parity.py"
     if not script.exists():
-        sys.exit("usage: dev.py parity kokoro SENTENCES_FILE")
+        sys.exit("usage: dev.py parity kokoro|phonemes|languages [ARGS]")
     fetch_models()
     measure(PARITY, script, *arguments)
 

@@ -1,51 +1,29 @@
 """Times the executable beside its peers, in one run. Exits 1 if a target is missed."""
 
 import argparse
-import io
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import httpx
 import numpy as np
 import texts
-from kokoro_onnx import Kokoro
+from length import check_scaling
+from sides import SETTLE_SECONDS, VOICE, Timed, load_peer, running, through_server
+from streaming import compare_first_audio
 
 from gate import client
 from gate.options import find_binary
-from gate.server import Server
-from voicebox.audio.decode import decode
 from voicebox.audio.edit import trim_silence
-from voicebox.folders import find_folders
 from voicebox.models.catalogue import KOKORO
-from voicebox.models.store import ModelStore
-from voicebox.utterance import Audio
 
-VOICE = "af_heart"
-SAMPLE_RATE = 24_000
 # float32 is what a processor without VNNI runs.
 SPEED_TARGET, FLOAT32_SPEED_TARGET = 2.0, 1.0
 LAUNCHES = 5
-# Each side's threads spin for a moment after their work, and would slow the other's start.
-SETTLE_SECONDS = 0.3
-
-Timed = Callable[[str], tuple[Audio, float]]
-
-
-@contextmanager
-def running(binary: Path, scratch: Path) -> Iterator[Server]:
-    server = Server(binary, scratch / "data", scratch / "server.log")
-    try:
-        server.wait_until_healthy()
-        yield server
-    finally:
-        server.stop()
 
 
 def compare_launch(binary: Path, scratch: Path) -> bool:
@@ -64,30 +42,6 @@ def compare_launch(binary: Path, scratch: Path) -> bool:
         f"ratio {health / baseline:.2f} (target under 1)"
     )
     return health < baseline
-
-
-def through_server(http: httpx.Client, profile_id: str, text: str) -> tuple[Audio, float]:
-    started = time.perf_counter()
-    response = http.post("/generate", json={"profile_id": profile_id, "text": text})
-    generation_id = client.checked(response).json()["id"]
-    client.await_outcome(http, generation_id, 600)
-    wav = client.checked(http.get(f"/audio/{generation_id}")).content
-    elapsed = time.perf_counter() - started
-    return decode(io.BytesIO(wav), SAMPLE_RATE, max_seconds=3600), elapsed
-
-
-def load_peer(scratch: Path) -> Timed:
-    folder = ModelStore(find_folders().models).snapshot(KOKORO.model(None))
-    styles = np.fromfile(folder / f"voices/{VOICE}.bin", "<f4").reshape(-1, 1, 256)
-    np.savez(scratch / "voices.npz", voice=styles)
-    peer = Kokoro(str(folder / "onnx/model.onnx"), str(scratch / "voices.npz"))
-
-    def speak(text: str) -> tuple[Audio, float]:
-        started = time.perf_counter()
-        samples, rate = peer.create(text, "voice")
-        return Audio(samples, rate), time.perf_counter() - started
-
-    return speak
 
 
 def compare_speed(
@@ -121,11 +75,14 @@ def main() -> int:
     add("--binary", type=Path, help="default: the one in dist/, built if absent")
     add("--sentences", type=partial(read_texts, "\n", 20), help="a file; its first 20 lines")
     add("--paragraphs", type=partial(read_texts, "\n\n", 6), help="a file; its first 6 paragraphs")
+    add("--long", type=Path, help="a file; instead of the rest, time it once and ten times over")
     parser.set_defaults(skip_build=False, sentences=texts.SENTENCES, paragraphs=texts.PARAGRAPHS)
     options = parser.parse_args()
     binary = find_binary(options)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        if options.long:
+            return 0 if check_scaling(binary, scratch, options.long.read_text("utf-8-sig")) else 1
         met = [compare_launch(binary, scratch)]
         peer = load_peer(scratch)
         with running(binary, scratch) as server:
@@ -137,6 +94,7 @@ def main() -> int:
             target = FLOAT32_SPEED_TARGET if "float32" in loaded else SPEED_TARGET
             met.append(compare_speed("sentences", options.sentences, ours, peer, target))
             met.append(compare_speed("paragraphs", options.paragraphs, ours, peer, target))
+            met.append(compare_first_audio(server.client, profile_id, options.paragraphs, peer))
     return 0 if all(met) else 1
 
 

@@ -13,7 +13,7 @@ UNUSED = [
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
-    "marine", "pyopenjtalk.tsqyomi", "sudachidict_core",
+    "marine", "sudachidict_core",
 ]
 
 analysis = Analysis(

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +12,9 @@ ALPHABET = frozenset(map(chr, range(32, 0x2200))) - {"\u032f", "-"}
 
 @pytest.fixture(scope="module")
 def readers():
-    return Readers()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "sudachidict_core", None)  # The executable leaves it out.
+        yield Readers()
 
 
 def symbols(readers, text, accent="a"):
@@ -104,6 +108,8 @@ def test_both_senses_in_one_sentence(readers):
         ("p", "vou, tia", "vˈow, ʧˈiæ"),
         ("h", "घर।", "ɡʰˈʌɾ."),
         ("j", "「東京」で買った！", "“toːkʲoː” de kaʔta!"),
+        ("j", "騸馬", "seɴ ɯma"),
+        ("h", "लड़का", "lˈʌrkˌaː"),
         ("z", "你好，OK世界。", "ni↓xau↓, ˌOkˈA ʂɨ↘ʨje↘."),
     ],
 )

@@ -37,7 +37,6 @@ def create_preset_profile(client: httpx.Client, engine: str, voice_id: str) -> s
     body = {
         "name": f"Gate {engine} {voice_id}",
         "voice_type": "preset",
-        "language": "en",
         "preset_engine": engine,
         "preset_voice_id": voice_id,
     }

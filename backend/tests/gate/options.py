@@ -29,6 +29,7 @@ def parse_options(argv: list[str] | None) -> argparse.Namespace:
     add("--binary", type=Path, help="default: the one in dist/, built if absent")
     add("--skip-build", action="store_true", help="fail instead of building")
     add("--only", type=names, default=set(), help="engines or models, separated by commas")
+    add("--all-languages", action="store_true", help="add a row for each other language")
     add("--skip", type=names, default=set(), help="likewise")
     add("--reference-wav", type=Path, default=TESTS / "fixtures/reference_voice.wav")
     add("--reference-text", help="what the WAV says; default: the .txt beside it")

@@ -18,10 +18,13 @@ class Row:
     size: str | None = None
     preset: str | None = None
     options: dict = field(default_factory=dict)
+    language: str = "en"
+    text: str = TEXT
 
     @property
     def label(self) -> str:
-        return f"{self.engine} {self.size}" if self.size else self.engine
+        language = self.language if self.language != "en" else None
+        return " ".join(filter(None, (self.engine, self.size, language)))
 
 
 ROWS = (
@@ -37,6 +40,19 @@ ROWS = (
     Row("kokoro", "kokoro", preset="af_heart"),
     Row("piper", "piper", preset="en_US-ljspeech-medium"),
     Row("dummy", None),
+)
+# Each language needs files of its own in the executable, and so do its numbers.
+LANGUAGE_ROWS = tuple(
+    Row("kokoro", "kokoro", preset=preset, language=language, text=text)
+    for language, preset, text in (
+        ("es", "ef_dora", "El tren sale dentro de 25 minutos."),
+        ("fr", "ff_siwis", "Le train part dans 25 minutes."),
+        ("hi", "hf_alpha", "गाड़ी 25 मिनट में चलेगी।"),
+        ("it", "if_sara", "Il treno parte tra 25 minuti."),
+        ("ja", "jf_alpha", "電車は25分後に出ます。何をしますか。"),
+        ("pt", "pf_dora", "O trem sai em 25 minutos."),
+        ("zh", "zf_xiaoxiao", "火车25分钟后出发。"),
+    )
 )
 
 

@@ -16,7 +16,7 @@ from gate import RowFailure, SetupError, client
 from gate.audio import check_audio
 from gate.options import Reference, find_binary, find_reference, parse_options
 from gate.report import Report, Result
-from gate.rows import ROWS, SEED, TEXT, Row, select
+from gate.rows import LANGUAGE_ROWS, ROWS, SEED, Row, select
 from gate.server import Server
 
 
@@ -53,8 +53,8 @@ class Gate:
         timeout = self._options.timeout_cached if result.cached else self._options.timeout_download
         body = {
             "profile_id": self._profile(row),
-            "text": TEXT,
-            "language": "en",
+            "text": row.text,
+            "language": row.language,
             "engine": row.engine,
             "seed": SEED,
             "normalize": True,
@@ -97,7 +97,7 @@ class Gate:
 def main(argv: list[str] | None = None, rows: Sequence[Row] = ROWS) -> int:
     options = parse_options(argv)
     try:
-        rows = select(rows, options.only, options.skip)
+        rows = select([*rows, *LANGUAGE_ROWS * options.all_languages], options.only, options.skip)
         reference = find_reference(options) if any(row.preset is None for row in rows) else None
         binary = find_binary(options)
         options.output_dir.mkdir(parents=True, exist_ok=True)

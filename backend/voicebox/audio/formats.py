@@ -11,7 +11,7 @@ class Format:
     bit_rate: int | None = None
     rate: int | None = None  # None keeps the model's.
     options: dict[str, str] = field(default_factory=dict)
-    # Samples that the codec puts before the sound, where nothing tells a decoder to skip them.
+    # Samples that the codec adds to the sound, where nothing tells a decoder to skip them.
     delay_in_stream: int = 0
     delay_in_file: int = 0
 
@@ -21,7 +21,7 @@ FORMATS = {
     "wav": Format("audio/wav", "wav", "pcm_s16le"),
     "pcm": Format("audio/pcm", "s16le", "pcm_s16le", rate=24_000),
     "flac": Format("audio/flac", "flac", "flac"),
-    "mp3": Format("audio/mpeg", "mp3", "libmp3lame", 96_000, delay_in_stream=1105),
+    "mp3": Format("audio/mpeg", "mp3", "libmp3lame", 96_000, delay_in_stream=1152),
     "aac": Format("audio/aac", "adts", "aac", 64_000, delay_in_stream=1024, delay_in_file=1024),
     "opus": OPUS,
     "ogg": OPUS,

@@ -29,9 +29,24 @@ AMERICAN = (
     ("ʔ", "t"),
 )
 BRITISH = (*ENGLISH, ("əʊ", "Q"), ("eə", "ɛː"), ("iə", "ɪə"), (r"(?<=\w\w)ɪ\b", "i"))
-# Piper's eSpeak also writes some sounds otherwise than the older one that the model learned from.
-PORTUGUESE = (*JOINED, ("oʊ", "ow"), ("ʲ", ""), ("ɐ(?!\u0303)", "æ"), ("(?<=\u0303)j", "y"))
-ITALIAN = (("dʒ", "ʤ"), ("tʃ", "ʧ"), ("dz", "ʣ"), ("ts", "ʦ"), ("ss", "S"), ("ʲ", ""))
+# Piper's eSpeak writes some sounds otherwise than the release that the model learned from. It
+# marks a glide between vowels, and in Hindi a flapped "r" by a full stop.
+UNMARKED = (("[ʲ.]", ""),)
+SPANISH = (*UNMARKED, *JOINED)
+ITALIAN = (*UNMARKED, ("dʒ", "ʤ"), ("tʃ", "ʧ"), ("dz", "ʣ"), ("ts", "ʦ"), ("ss", "S"), ("ɾ", "r"))
+PORTUGUESE = (
+    *UNMARKED,
+    *JOINED,
+    ("oʊ", "ow"),
+    ("ew", "eʊ"),
+    ("ɐ(?!\u0303)", "æ"),
+    (r"(?<=\u0303)j|(?<=[^aeiouɛɔ\u0303])ɪ(?=[sz]?(?: |$))", "y"),
+    ("e\u0303", "A"),
+    ("(?<=[io])\u0303", ""),
+    ("(?<=[A\u0303])n(?![ˈˌ]?[aeiouæɐɛɔʊy])|(?<=[io])n(?=[tdʧʤ])|(?<=A)m(?= |$)", "ŋ"),
+    ("(?<=[pbtdkɡfv])ɾ", "r"),
+    ("ɾ(?=[pbtdkɡfvmnszʃʒʧʤ])", "ɾə"),
+)
 
 
 def respell(ipa: str, spelling: Spelling) -> str:

@@ -2,6 +2,7 @@
 
 import pyopenjtalk
 import regex
+from pyopenjtalk._unknown_kanji import read_unknown_kanji
 
 from voicebox.engines.kokoro.phonemes.espeak_spelling import respell
 from voicebox.engines.kokoro.phonemes.words import Word
@@ -39,9 +40,14 @@ IN_NUMBER = regex.compile(r"(?<=\d[.,]?)[.,]?\d")
 
 
 class JapaneseReader:
+    """Does without Sudachi, which would correct a few readings for a dictionary of 200 MB."""
+
+    def __init__(self) -> None:
+        # No option reaches this step. Given no text, it reads rare kanji from Unihan alone.
+        vars(pyopenjtalk)["read_unknown_kanji"] = lambda features, _: read_unknown_kanji(features)
+
     def read(self, text: str) -> list[Word]:
         words: list[Word] = []
-        # Sudachi would correct a few readings, for a second dictionary of 200 MB.
         for morpheme in pyopenjtalk.g2p_mapping(text, use_sudachi_kanji_yomi=False):
             start, end = morpheme["char_span"]
             # A capital vowel is a whispered one, which the model works out for itself.

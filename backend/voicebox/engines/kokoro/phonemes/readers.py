@@ -13,9 +13,9 @@ from voicebox.text.espeak import Espeak
 
 # By the first letter of a voice's name.
 ESPEAK_ACCENTS = {
-    "e": ("es", espeak_spelling.JOINED),
-    "f": ("fr", ()),
-    "h": ("hi", ()),
+    "e": ("es", espeak_spelling.SPANISH),
+    "f": ("fr", espeak_spelling.UNMARKED),
+    "h": ("hi", espeak_spelling.UNMARKED),
     "i": ("it", espeak_spelling.ITALIAN),
     "p": ("pt-br", espeak_spelling.PORTUGUESE),
 }

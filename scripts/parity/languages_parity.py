@@ -1,0 +1,69 @@
+"""Speaks each of Kokoro's languages through the executable, and has Whisper write it down."""
+
+import argparse
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+import pyopenjtalk
+import regex
+from language_texts import TEXTS
+from pypinyin import lazy_pinyin
+from word_errors import Listener, edit_distance
+
+from gate import client
+from gate.options import find_binary
+from gate.server import Server
+from voicebox.audio.decode import decode
+from voicebox.text.passages import Reading, passages
+
+MAX_ERROR_RATE = 0.05
+# Whisper's small models hear Hindi well but spell it badly.
+MAX_HINDI_ERROR_RATE = 0.2
+
+
+def comparable(text: str, language: str) -> str:
+    """Letters alone. Japanese and Chinese go by their sound, since one has many spellings."""
+    text = " ".join(passage.spoken.text for passage in passages(text, Reading(language)))
+    if language == "ja":
+        text = str(pyopenjtalk.g2p(text, kana=True))
+    elif language == "zh":
+        text = "".join(lazy_pinyin(text))
+    return regex.sub(r"[^\p{L}\p{M}\p{N}]", "", text.lower())
+
+
+def check(server: Server, listener: Listener, language: str) -> bool:
+    voice, *sentences = TEXTS[language]
+    errors = total = 0
+    for sentence in sentences:
+        body = {"input": sentence, "voice": voice, "response_format": "wav", "seed": 0}
+        wav = client.checked(server.client.post("/v1/audio/speech", json=body)).content
+        heard = listener.transcribe(decode(io.BytesIO(wav), 24_000, max_seconds=30), language)
+        said = comparable(sentence, language)
+        if wrong := edit_distance(said, comparable(heard, language)):
+            print(f"  {sentence} -> {heard}")
+        errors, total = errors + wrong, total + len(said)
+    print(f"{language}: {errors} of {total} characters wrong ({errors / total:.1%})", flush=True)
+    return errors / total <= (MAX_HINDI_ERROR_RATE if language == "hi" else MAX_ERROR_RATE)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
+    parser.add_argument("--whisper", default="openai/whisper-small", help="default: %(default)s")
+    parser.set_defaults(skip_build=False)
+    options = parser.parse_args()
+    listener = Listener(options.whisper)
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(find_binary(options), Path(folder, "data"), Path(folder, "server.log"))
+        try:
+            server.wait_until_healthy()
+            passed = [check(server, listener, language) for language in TEXTS]
+        finally:
+            server.stop()
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
