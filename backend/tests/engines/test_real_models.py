@@ -46,7 +46,7 @@ def test_speed_changes_the_length_in_proportion(api, profile_id):
     lengths = [
         read_wav(api.speak(profile_id, f"{TEXT} " * 2, seed=1, speed=s)).seconds for s in speeds
     ]
-    assert [lengths[0] / length for length in lengths] == pytest.approx(speeds, rel=0.1)
+    assert [lengths[0] / length for length in lengths] == pytest.approx(speeds, rel=0.05)
 
 
 def test_timings_meet_the_sound_on_both_sides_of_a_pause(api, profile_id):

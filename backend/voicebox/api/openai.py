@@ -5,10 +5,10 @@ import json
 from asyncio import to_thread
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -36,14 +36,17 @@ SILENCE_SECONDS, SILENCE_RATE = 0.25, 24_000
 WHOLE_FLAC_CHARS = 4096
 
 
+Name = Annotated[str, StringConstraints(max_length=200)]
+
+
 class VoiceIn(BaseModel):
-    id: str = Field(min_length=1, max_length=200)
+    id: Name
 
 
 class SpeechIn(BaseModel):
     input: str = Field(max_length=MAX_TEXT_CHARS)
-    model: str = Field("tts-1", max_length=200)
-    voice: VoiceIn | str | None = Field(None, union_mode="left_to_right")
+    model: Name = "tts-1"
+    voice: Name | VoiceIn | None = None
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] | None = None
     speed: float | None = Field(None, ge=MIN_SPEED, le=MAX_SPEED)
     instructions: str | None = Field(None, max_length=4096)

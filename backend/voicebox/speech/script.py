@@ -84,7 +84,9 @@ def _check_text(library: Library | None, plan: Plan) -> None:
     opening = " ".join(chunk.spoken.text for chunk in islice(spoken, OPENING_CHUNKS))
     if not opening:
         raise NothingToSpeak("The text has nothing to speak: it holds only marks, tags or emoji")
-    if engine.monolingual_presets and is_foreign(opening, plan.language):
+    if engine.monolingual_presets and all(
+        is_foreign(text, plan.language) for text in (opening, plan.text)
+    ):
         raise InvalidInput(
             f"This voice speaks {plan.language}, and the text is in another script; "
             "choose a voice of its language"

@@ -9,8 +9,8 @@ from voicebox.text.traced import Traced
 
 # A listener waits for the whole first chunk, and each later one must be made while those before
 # it play. These sizes keep ahead of playback on an engine that runs at three times real time.
-FIRST_LIVE_CHARS = 60
 LIVE_CHARS, LIVE_GROWTH = 40, 2
+FIRST_LIVE_CHARS = 60  # If no clause ends sooner.
 # One character of these takes about as long to say as three letters.
 DENSE_LANGUAGES, DENSITY = ("zh", "ja", "ko"), 3
 
@@ -34,21 +34,36 @@ class Chunk:
 
 
 def chunks(passages: Iterable[Passage], sizing: Sizing) -> Iterator[Chunk]:
-    density = DENSITY if sizing.language in DENSE_LANGUAGES else 1
     said = 0
     for passage in passages:
         pieces: list[tuple[Traced, Boundary]] = []
         start = 0
         while start < len(passage.spoken):
-            wish = LIVE_CHARS + LIVE_GROWTH * said * density if said else FIRST_LIVE_CHARS
-            limit = min(sizing.limit, wish) if sizing.live else sizing.limit
-            alone = sizing.one_sentence or (sizing.live and not said)
-            end, boundary = _next_cut(passage.spoken, start, limit // density, alone, sizing.limit)
+            end, boundary = _sized_cut(passage.spoken, start, sizing, said)
             if is_speakable((piece := passage.spoken[start:end].strip()).text):
                 pieces.append((piece, boundary))
                 said += len(piece)
             start = end
         yield from _chunks_of(passage, pieces)
+
+
+def _sized_cut(spoken: Traced, start: int, sizing: Sizing, said: int) -> tuple[int, Boundary]:
+    density = DENSITY if sizing.language in DENSE_LANGUAGES else 1
+
+    def within(chars: int, one_sentence: bool) -> tuple[int, Boundary]:
+        wish = min(chars, sizing.limit) // density
+        return _next_cut(spoken, start, wish, one_sentence, sizing.limit)
+
+    if not sizing.live:
+        return within(sizing.limit, sizing.one_sentence)
+    if said:
+        return within(LIVE_CHARS + LIVE_GROWTH * said * density, sizing.one_sentence)
+    end, boundary = within(LIVE_CHARS, one_sentence=True)
+    return (
+        within(FIRST_LIVE_CHARS, one_sentence=True)
+        if boundary is Boundary.WORD
+        else (end, boundary)
+    )
 
 
 def _next_cut(

@@ -11,7 +11,7 @@ LOOKALIKES = (
     r"[ĲĳſŉĿŀ\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ％＄＆＋＝＠￥￡\uff61-\uff9f\U0001d400-\U0001d7ff]+"
 )
 TIDYING: tuple[Rewrite, ...] = (
-    (regex.compile(r"\r+\n|[\r\x0b\x85\u2028]"), "\n"),
+    (regex.compile(r"\r\r?\n|[\r\x0b\x85\u2028]"), "\n"),
     (regex.compile(r"[\f\u2029]"), "\n\n"),
     # A non-joiner changes the word in Arabic script.
     (regex.compile(r"(?!(?<=\p{Arabic})\u200c)[\p{Cf}\p{Variation_Selector}\p{Me}]"), ""),

@@ -24,7 +24,7 @@ MARKUP: tuple[Rewrite, ...] = (
     (regex.compile(rf"!\[([^\[\]]*+)\]{LINK_TARGET}"), keep(1)),
     (regex.compile(rf"\[([^\[\]]*+)\]{LINK_TARGET}"), keep(1)),
     # Links by reference, footnotes and citations.
-    (regex.compile(r"(?<!\w)\[([^\[\]]*\p{L}[^\[\]]*+)\]\[\d*\]"), keep(1)),
+    (regex.compile(r"\[(?<!\w\[)(?=[^\[\]]*?\p{L})([^\[\]]++)\]\[\d*\]"), keep(1)),
     (regex.compile(r"\[\^\w+\]:?|(?<=[.,;:!?\"”])(?:\[\d{1,3}\])++"), ""),
     (regex.compile(r"\\([\\`*_{}\[\]()#+.!|<>~$-])"), keep(1)),
     # An asterisk between numbers multiplies, and an underscore inside a word is part of it.

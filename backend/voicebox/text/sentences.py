@@ -24,7 +24,8 @@ PREPOSITIONS = (
 )
 SHORTEST_CLAUSE_CHARS = 10
 TAG = regex.compile(r"\[[^\[\]]{1,40}\]")
-SPEAKABLE = regex.compile(r"[\p{L}\p{N}]")
+# Not a modifier letter alone: Japanese draws lines with its long-vowel mark.
+SPEAKABLE = regex.compile(r"(?!\p{Lm})[\p{L}\p{N}]")
 CHARACTER_END = regex.compile(r"\X")
 
 

@@ -101,6 +101,9 @@ class Prosody(nn.Module):
             normalised = F.layer_norm(lstm(x)[0], (WIDTH,), *norm.gain_and_offset(style))
             x = torch.cat([normalised, styles], dim=1)
         still_sounding = self.duration_head(self.duration_lstm(x)[0]).sigmoid()
-        durations = (still_sounding.sum(dim=1) / speed).round().clamp(min=1).long()
+        natural = still_sounding.sum(dim=1).round().clamp(min=1)
+        # Rounding each token alone would leave most at their two frames, whatever the speed.
+        ends = (natural.cumsum(0) / speed).round().long()
+        durations = ends.diff(prepend=ends.new_zeros(1)).clamp(min=1)
         frames = self.frame_lstm(x.repeat_interleave(durations, dim=0))[0]
         return durations, self.pitch(frames, style), self.energy(frames, style)

@@ -42,12 +42,10 @@ class PiperEngine:
             # eSpeak takes any lone A for the article.
             text = LETTER_A.sub("eigh", text)
         # By default the library brings each sentence to full scale, so the level would jump.
-        config = SynthesisConfig(
-            length_scale=voice.config.length_scale / utterance.speed, normalize_audio=False
-        )
+        config = SynthesisConfig(normalize_audio=False)
         for piece in safe_pieces(text, lambda piece: sum(map(len, voice.phonemize(piece)))):
             for sentence in voice.synthesize(piece, config):
-                pause = round(SENTENCE_PAUSE_SECONDS / utterance.speed * sentence.sample_rate)
+                pause = round(SENTENCE_PAUSE_SECONDS * sentence.sample_rate)
                 samples = np.pad(sentence.audio_float_array, (0, pause))
                 yield Take(Audio(samples, sentence.sample_rate))
 

@@ -129,7 +129,7 @@ CODES = (
     ),
     rule(r"(?<![\w.,$£€-])(\d{3})-(\d{4})\b(?![.,]\d)", _local_phone),
     rule(r"(?<![\w.])\d++(?:\.\d++){2,}+", lambda match: _dotted("point", match[0])),
-    rule(rf"\d{{3,}}+\b(?<=\b{CODE_CUE}\d+)(?![.,]\d| \p{{Ll}}+s\b)", lambda m: digits(m[0])),
+    rule(rf"\b\d{{3,}}+\b(?<=\b{CODE_CUE}\d+)(?![.,]\d| \p{{Ll}}+s\b)", lambda m: digits(m[0])),
 )
 SIGNS = (
     rule(r"(?<=\d[%°]?) [-–−] (?=[\d.]++ ?[=+*×])|(?<=[=+*×] [\d.]{1,20}) [-–] (?=\d)|−", "minus"),
