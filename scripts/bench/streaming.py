@@ -53,8 +53,9 @@ def compare_first_audio(
         by_text = [statistics.median(ratios[index :: len(texts)]) for index in range(len(texts))]
         print(
             f"first audio, {name}: {statistics.median(firsts):.2f} s; "
-            f"kokoro-onnx's first sentence: {statistics.median(theirs):.2f} s; ratio {statistics.median(by_text):.2f}, "
-            f"worst text {max(by_text):.2f} (target {FIRST_AUDIO_TARGET})"
+            f"kokoro-onnx's first sentence: {statistics.median(theirs):.2f} s; "
+            f"ratio {statistics.median(by_text):.2f}, worst text {max(by_text):.2f} "
+            f"(target {FIRST_AUDIO_TARGET})"
         )
         met.append(max(by_text) <= FIRST_AUDIO_TARGET)
         if "mp3" not in name:

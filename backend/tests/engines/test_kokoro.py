@@ -15,7 +15,7 @@ from voicebox.utterance import Utterance, Voice
 # Each with the distance in dB of the makers' torch model (kokoro 0.9.4) from onnxruntime on the
 # same tokens: the least of three seeds.
 CASES = [
-    ("af_heart", "The quick brown fox jumps over the lazy dog.", 0.97),
+    ("af_heart", "The quick brown fox jumps over the lazy dog.", 0.95),
     ("bm_george", "Yes, at half past nine; but don't be late!", 1.05),
 ]
 

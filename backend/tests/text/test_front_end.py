@@ -70,6 +70,7 @@ def test_other_languages_get_their_own_rules_or_none(language, text, expected):
             "The total that we reached was forty two. It stayed.",
         ),
         ("a half-\nbuilt shed", "a half-built shed"),
+        ("\x1b[1;32mgreen\x1b[0m", "green"),
         ("Milk\nEggs", "Milk | Eggs"),
     ],
 )

@@ -38,7 +38,8 @@ class Mastering:
             self._leveller.level(take.audio) if self._leveller else limit_peak(take.audio, MAX_PEAK)
         )
         start, ready = self._splicer.add(audio.samples)
-        words = [self._placed(word, start, audio) for word in take.words or [_whole(chunk, audio)]]
+        sound = _whole(chunk, audio)
+        words = [self._placed(word, sound, start) for word in take.words or [sound]]
         self._progress = chunk.spoken.origin(0, len(chunk.spoken))[1] / len(self._plan.text)
         heading = (chunk.heading, start) if chunk.heading else None
         yield Piece(ready, self._progress, locate(self._plan.text, chunk, words), heading)
@@ -54,10 +55,10 @@ class Mastering:
         tail = TAIL_SECONDS[chunk.boundary] / self._plan.speed
         return trim_take(take, lead, BESIDE_EXACT_PAUSE_SECONDS if chunk.after.exact else tail)
 
-    def _placed(self, word: WordTime, offset: float, audio: Audio) -> WordTime:
-        """On the recording's clock, within its own take and after the word before."""
-        start = max(offset + min(max(word.start, 0), audio.seconds), self._last_end)
-        self._last_end = max(start, offset + min(word.end, audio.seconds))
+    def _placed(self, word: WordTime, sound: WordTime, offset: float) -> WordTime:
+        """On the recording's clock, within its take's sound and after the word before."""
+        start = max(offset + min(max(word.start, sound.start), sound.end), self._last_end)
+        self._last_end = max(start, offset + min(word.end, sound.end))
         return word._replace(start=start, end=self._last_end)
 
     def _silence(self, pause: Pause) -> Iterator[Piece]:
@@ -68,5 +69,6 @@ class Mastering:
 
 
 def _whole(chunk: Chunk, audio: Audio) -> WordTime:
+    """The chunk as one word, from its first sound to its last."""
     start = audio.seconds - trim_silence(audio, 0, audio.seconds).seconds
     return WordTime(0, len(chunk.spoken), start, trim_silence(audio, audio.seconds, 0).seconds)

@@ -6,12 +6,15 @@ import regex
 
 from voicebox.text.traced import Rewrite, Traced
 
-# Ligatures, full-width letters and digits, half-width kana, and the "fonts" of social media.
+# Ligatures, full-width letters and digits, half-width kana, units in one square, and the "fonts"
+# of social media.
 LOOKALIKES = (
-    r"[ĲĳſŉĿŀ\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ％＄＆＋＝＠￥￡\uff61-\uff9f\U0001d400-\U0001d7ff]+"
+    r"[ĲĳſŉĿŀ\u3380-\u33df"
+    r"\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ％＄＆＋＝＠￥￡\uff61-\uff9f\U0001d400-\U0001d7ff]+"
 )
 TIDYING: tuple[Rewrite, ...] = (
     (regex.compile(r"\r\r?\n|[\r\x0b\x85\u2028]"), "\n"),
+    (regex.compile(r"\x1b\[[\d;]{0,30}[a-zA-Z]"), ""),  # A terminal's colours.
     (regex.compile(r"[\f\u2029]"), "\n\n"),
     # A non-joiner changes the word in Arabic script.
     (regex.compile(r"(?!(?<=\p{Arabic})\u200c)[\p{Cf}\p{Variation_Selector}\p{Me}]"), ""),

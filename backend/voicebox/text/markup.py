@@ -39,6 +39,8 @@ MARKUP: tuple[Rewrite, ...] = (
         regex.compile(r"&(?:#\d{1,7}|#x[\da-fA-F]{1,6}|[a-zA-Z]{2,8});"),
         lambda m: html.unescape(m[0]),
     ),
+    (regex.compile(rf" ?{EMOJI}(*SKIP)(?=[!?])|\$\$"), ""),
+    (regex.compile(r"\$(?<!\w\$)([a-zA-Z\\][^$]{0,80}+)(?<! )\$(?!\w)"), keep(1)),  # LaTeX.
     (regex.compile(rf"{EMOJI}|(?<!\S)(?:[:;]-?[()DP]|<3)(?![^\s.,!?])"), " "),
     (regex.compile(r"[‘’‚‛ʼ´]"), "'"),
     (regex.compile(r"[“”„‟]"), '"'),

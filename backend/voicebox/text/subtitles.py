@@ -11,14 +11,14 @@ from voicebox.text.timings import Timing
 
 MEDIA_TYPES = {"srt": "application/x-subrip; charset=utf-8", "vtt": "text/vtt"}
 # Broadcasters' usual limits: two lines, and seven seconds.
-LINE_CHARS, CUE_CHARS, CUE_SECONDS = 42, 76, 7
+LINE_CHARS, CUE_LINES, CUE_SECONDS = 42, 2, 7
 
 
 def subtitles(timings: Iterable[Timing], kind: str) -> Iterator[str]:
     if kind == "vtt":
         yield "WEBVTT\n\n"
     for number, cue in enumerate(_cues(timings), start=1):
-        lines = textwrap.wrap(_caption(cue), LINE_CHARS, break_on_hyphens=False)
+        lines = _lines(_caption(cue))
         span = f"{_clock(cue[0].start)} --> {_clock(cue[-1].end)}"
         if kind == "vtt":
             yield "\n".join([span, *(html.escape(line, quote=False) for line in lines), "\n"])
@@ -49,9 +49,13 @@ def _is_complete(cue: list[Timing], following: Timing) -> bool:
         text.endswith("\n")
         or ends_with(SENTENCE_END)
         or (len(text) > LINE_CHARS and ends_with(CLAUSE_END))
-        or len(text + following.caption.rstrip()) > CUE_CHARS
+        or len(_lines(text + following.caption)) > CUE_LINES
         or following.end - cue[0].start > CUE_SECONDS
     )
+
+
+def _lines(text: str) -> list[str]:
+    return textwrap.wrap(text, LINE_CHARS, break_on_hyphens=False)
 
 
 def _caption(cue: list[Timing]) -> str:

@@ -12,7 +12,7 @@ PATH = r"(?:[^\s<>\"()]*[^\s<>\"().,;:!?'…—。，、])?"
 ADDRESS = (
     rf"(?<![\w.+@-])(?:(?i:https?|ftp)://|www\.)(?=\w){PATH}"
     r"|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
-    rf"|(?<![\w.+@-])(?:[a-zA-Z\d-]++\.){{1,8}}(?:{DOMAINS})\b(?![.-]\w)(?:/{PATH})?"
+    rf"|(?<![\w.+@-])(?:[a-zA-Z\d-]++\.){{1,8}}(?:{DOMAINS}|COM|ORG)\b(?![.-]\w)(?:/{PATH})?"
 )
 UNSAID = regex.compile(r"(?i)^\w+://|/$")
 PIECE = regex.compile(r"[\p{L}\p{M}]+|\d+|.")

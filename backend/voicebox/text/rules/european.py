@@ -64,7 +64,9 @@ class Reader:
         if whole == "1" and not decimals and not match.groupdict().get("unit"):
             return None
         words = self._whole(whole) if whole == match["whole"] else self._whole_amount(whole)
-        return f"{words} {self._words.marks[',']} {self._decimals(decimals)}" if decimals else words
+        return (
+            f"{words} {self._words.decimal_mark} {self._decimals(decimals)}" if decimals else words
+        )
 
     def _whole_amount(self, text: str) -> str:
         return self._whole(text) if len(text) > MAX_NAMED_DIGITS else self._named(text)

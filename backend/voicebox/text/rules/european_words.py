@@ -30,9 +30,10 @@ def _by_german_case(ordinal: str, match: Match) -> str:
 class Vocabulary:
     code: str  # As num2words knows the language.
     marks: dict[str, str]  # "¢" is what joins an amount to its cents.
+    decimal_mark: str
     units: dict[str, str]  # Singular/plural.
     abbreviations: dict[str, str]
-    months: list[str]
+    months: tuple[str, ...]
     date: str
     time: tuple[str, str]
     # The last word of a number, where it changes before a unit or as an hour.
@@ -45,50 +46,54 @@ class Vocabulary:
 
 VOCABULARIES = {
     "es": Vocabulary(
-        "es",
-        table(
-            ". punto, / barra, @ arroba, - guion, _ guion bajo, – a, − menos, & y, + más, = "
-            "igual a, ¢ con"
-        )
-        | {",": "coma"},
-        table(
+        code="es",
+        marks=table(
+            """. punto, / barra, @ arroba, - guion, _ guion bajo, – a, − menos, & y, + más,
+            = igual a, ¢ con"""
+        ),
+        decimal_mark="coma",
+        units=table(
             """€ euro/euros, $ dólar/dólares, £ libra/libras, ¢ céntimo/céntimos, % por ciento,
             km kilómetro/kilómetros, m metro/metros, cm centímetro/centímetros,
             mm milímetro/milímetros, kg kilo/kilos, g gramo/gramos, l litro/litros,
             ml mililitro/mililitros, min minuto/minutos, °C grado/grados,
             km/h kilómetro por hora/kilómetros por hora"""
         ),
-        table(
+        abbreviations=table(
             """Sr. señor, Sra. señora, Srta. señorita, Dr. doctor, Dra. doctora, Ud. usted,
             Uds. ustedes, núm. número, pág. página, aprox. aproximadamente"""
         ),
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre "
-        "diciembre".split(),
+        months=(
+            "enero", "febrero", "marzo", "abril", "mayo", "junio",
+            "julio", "agosto", "septiembre", "octubre", "noviembre", "diciembre",
+        ),
         date="{} de {} de {}",
         time=("{}", "{} y {}"),
         before_noun=table("uno un, veintiuno veintiún"),
         as_hour=table("uno una, veintiuno veintiuna"),
     ),
     "fr": Vocabulary(
-        "fr",
-        table(
-            ". point, / slash, @ arobase, - tiret, _ tiret bas, – à, − moins, & et, + plus, ="
-            " égale, ¢ et"
-        )
-        | {",": "virgule"},
-        table(
+        code="fr",
+        marks=table(
+            """. point, / slash, @ arobase, - tiret, _ tiret bas, – à, − moins, & et, + plus,
+            = égale, ¢ et"""
+        ),
+        decimal_mark="virgule",
+        units=table(
             """€ euro/euros, $ dollar/dollars, £ livre/livres, ¢ centime/centimes, % pour cent,
             km kilomètre/kilomètres, m mètre/mètres, cm centimètre/centimètres,
             mm millimètre/millimètres, kg kilo/kilos, g gramme/grammes, l litre/litres,
             ml millilitre/millilitres, h heure/heures, min minute/minutes, °C degré/degrés,
             km/h kilomètre-heure/kilomètres-heure"""
         ),
-        table(
+        abbreviations=table(
             """M. monsieur, MM. messieurs, Mme madame, Mlle mademoiselle, Dr docteur, Dr. docteur,
             n° numéro, env. environ"""
         ),
-        "janvier février mars avril mai juin juillet août septembre octobre novembre "
-        "décembre".split(),
+        months=(
+            "janvier", "février", "mars", "avril", "mai", "juin",
+            "juillet", "août", "septembre", "octobre", "novembre", "décembre",
+        ),
         date="{} {} {}",
         time=("{} heures", "{} heures {}"),
         before_noun={},
@@ -96,74 +101,80 @@ VOCABULARIES = {
         ordinal_mark=r"(?:er|re|ère|e|ème)\b",
     ),
     "it": Vocabulary(
-        "it",
-        table(
-            ". punto, / barra, @ chiocciola, - trattino, _ trattino basso, – a, − meno, & e, + più,"
-            "= uguale a, ¢ e"
-        )
-        | {",": "virgola"},
-        table(
+        code="it",
+        marks=table(
+            """. punto, / barra, @ chiocciola, - trattino, _ trattino basso, – a, − meno, & e,
+            + più, = uguale a, ¢ e"""
+        ),
+        decimal_mark="virgola",
+        units=table(
             """€ euro, $ dollaro/dollari, £ sterlina/sterline, ¢ centesimo/centesimi, % per cento,
             km chilometro/chilometri, m metro/metri, cm centimetro/centimetri,
             mm millimetro/millimetri, kg chilo/chili, g grammo/grammi, l litro/litri,
             ml millilitro/millilitri, min minuto/minuti, °C grado/gradi,
             km/h chilometro orario/chilometri orari"""
         ),
-        table(
-            "Sig. signor, Sig.ra signora, Dott. dottor, Dott.ssa dottoressa, Prof. professor,"
-            " pag. pagina"
+        abbreviations=table(
+            """Sig. signor, Sig.ra signora, Dott. dottor, Dott.ssa dottoressa, Prof. professor,
+            pag. pagina"""
         ),
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre "
-        "novembre dicembre".split(),
+        months=(
+            "gennaio", "febbraio", "marzo", "aprile", "maggio", "giugno",
+            "luglio", "agosto", "settembre", "ottobre", "novembre", "dicembre",
+        ),
         date="{} {} {}",
         time=("{}", "{} e {}"),
         before_noun=table("uno un"),
         as_hour=table("uno una"),
     ),
     "pt": Vocabulary(
-        "pt_BR",
-        table(
-            ". ponto, / barra, @ arroba, - hífen, _ sublinhado, – a, − menos, & e, + mais, = "
-            "igual a, ¢ e"
-        )
-        | {",": "vírgula"},
-        table(
+        code="pt_BR",
+        marks=table(
+            """. ponto, / barra, @ arroba, - hífen, _ sublinhado, – a, − menos, & e, + mais,
+            = igual a, ¢ e"""
+        ),
+        decimal_mark="vírgula",
+        units=table(
             """€ euro/euros, $ dólar/dólares, R$ real/reais, £ libra/libras, ¢ centavo/centavos,
             % por cento, km quilômetro/quilômetros, m metro/metros, cm centímetro/centímetros,
             mm milímetro/milímetros, kg quilo/quilos, g grama/gramas, l litro/litros,
             ml mililitro/mililitros, min minuto/minutos, °C grau/graus,
             km/h quilômetro por hora/quilômetros por hora"""
         ),
-        table(
-            "Sr. senhor, Sra. senhora, Dr. doutor, Dra. doutora, Prof. professor, nº número, "
-            "pág. página"
+        abbreviations=table(
+            """Sr. senhor, Sra. senhora, Dr. doutor, Dra. doutora, Prof. professor, nº número,
+            pág. página"""
         ),
-        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro "
-        "dezembro".split(),
+        months=(
+            "janeiro", "fevereiro", "março", "abril", "maio", "junho",
+            "julho", "agosto", "setembro", "outubro", "novembro", "dezembro",
+        ),
         date="{} de {} de {}",
         time=("{} horas", "{} e {}"),
         before_noun={},
         as_hour=table("um uma, dois duas"),
     ),
     "de": Vocabulary(
-        "de",
-        table(
-            ". Punkt, / Schrägstrich, @ at, - Bindestrich, _ Unterstrich, – bis, − minus, & und,"
-            "+ plus, = gleich, ¢ und"
-        )
-        | {",": "Komma"},
-        table(
+        code="de",
+        marks=table(
+            """. Punkt, / Schrägstrich, @ at, - Bindestrich, _ Unterstrich, – bis, − minus,
+            & und, + plus, = gleich, ¢ und"""
+        ),
+        decimal_mark="Komma",
+        units=table(
             """€ Euro, $ Dollar, £ Pfund, ¢ Cent, % Prozent, km Kilometer, m Meter, cm Zentimeter,
             mm Millimeter, kg Kilo, g Gramm, l Liter, ml Milliliter, °C Grad,
             km/h Kilometer pro Stunde"""
         ),
-        table(
+        abbreviations=table(
             """Dr. Doktor, Prof. Professor, Nr. Nummer, ca. circa, bzw. beziehungsweise,
             z.B. zum Beispiel, d.h. das heißt"""
         )
         | {"z. B.": "zum Beispiel", "d. h.": "das heißt"},
-        "Januar Februar März April Mai Juni Juli August September Oktober November "
-        "Dezember".split(),
+        months=(
+            "Januar", "Februar", "März", "April", "Mai", "Juni",
+            "Juli", "August", "September", "Oktober", "November", "Dezember",
+        ),
         date="{} {} {}",
         time=("{} Uhr", "{} Uhr {}"),
         before_noun=table("eins ein"),
@@ -172,4 +183,4 @@ VOCABULARIES = {
         last_ordinal_day=31,
         inflect=_by_german_case,
     ),
-}
+}  # fmt: skip

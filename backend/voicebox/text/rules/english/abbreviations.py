@@ -69,6 +69,7 @@ ABBREVIATIONS = (
         rf"(?= (?!(?:{OPENERS})\b(?!\.))\p{{Lu}}| (?:and|&) Mrs)",
         lambda match: BEFORE_A_NAME[match[1].capitalize()],
     ),
+    rule(r"\bDr(?= \p{Lu})", "Doctor"),
     rule(r"\b(Mrs?)\b\.?", lambda match: BEFORE_A_NAME[match[1]] + full_stop(match)),
     rule(rf"\b({any_of(RANKS)})\.(?= (?!(?:{OPENERS})\b)\p{{Lu}})", lambda match: RANKS[match[1]]),
     rule(

@@ -69,7 +69,10 @@ UNITS = table(
     "° F": "degree Fahrenheit",
 }
 # "in" is a word far more often than it is a unit.
-UNIT = rf"(?:{any_of(UNITS)}|(?<=\d)in|in(?=\. \p{{Ll}}| (?:long|wide|tall|thick|deep|x)\b))"
+UNIT = (
+    rf"(?:{any_of(UNITS)}|(?<=\d|(?:ft|feet) \d\d? )in"
+    r"|in(?=\. \p{{Ll}}| (?:long|wide|tall|thick|deep|x)\b)|(?<=\b(?:is|by|x) [\d.]{1,6} )in(?=\.))"
+)
 PERIODS = "second|minute|hour|day|night|week|month|year|person|user|head|item|unit|share"
 POWERS = {"²": "square ", "³": "cubic ", "2": "square ", "3": "cubic ", None: ""}
 IRREGULAR_PLURALS = table("foot feet, inch inches, penny pence, paisa paise")

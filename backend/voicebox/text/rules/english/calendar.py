@@ -95,7 +95,8 @@ def _count(amount: str, noun: str) -> str:
 def _bare_year(match: Match) -> str | None:
     text, (start, end) = match.string, match.span()
     before = text[max(0, start - 12) : start]
-    if YEAR_CUE.search(before):
+    names_an_event = before.endswith(("the ", "The ")) and 1900 < int(match[0]) < 2100
+    if names_an_event or YEAR_CUE.search(before):
         return None if MEASURED.match(text, end) else year(match[0])
     is_count = (
         COUNTED.match(text, end) or COUNT_CUE.search(before) or not 1400 < int(match[0]) < 2100

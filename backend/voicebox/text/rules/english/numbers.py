@@ -30,7 +30,8 @@ SAYINGS = table(
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 POWERS = {"2": "squared", "3": "cubed"}
 CODE_CUE = (
-    r"(?i:code|pin|passcode|zip|ext\.?|extension|dial|call|serial|account|otp|card|id|ending in)"
+    r"(?i:code|pin|passcode|zip|ext\.?|extension|dial|call|serial|account|otp|card|id|ending in"
+    r"|order number|ticket number|invoice)"
     r"(?: (?:number|is|was))*:? #?"
 )
 ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})\b(?<=\w)(?!['-]\w(?<!'s)|\.\w)"
@@ -145,6 +146,7 @@ SIGNS = (
     rule(
         r"(?<=(?<![\w.])\d++(?:\.\d++)?)[eE]([-+]?\d{1,3})\b", lambda m: f"times ten {_power(m[1])}"
     ),
+    rule(r"(?<=\d) / (?=\d)", "divided by"),
     rule(r"#(?=\d++\b)|№", "number"),
 )
 ROMAN_NUMERALS = (

@@ -41,7 +41,7 @@ MARKS = (
         lambda match: f"dot {_address_piece(match[1])}",
     ),
     (regex.compile(r"(?<=\p{Ll}{2})([.!?])(?=\p{Lu}\p{Ll})"), lambda match: f"{match[1]} "),
-    rule(r"(?<=\w ?)<(?= ?[\d$]| \w)|(?<!\S)<(?=[\d$])", "less than"),
+    rule(r"(?<=\w ?)<(?= ?[\d$]| \w)|(?<!\S)<(?=[\d$])|(?<=\b\w)<(?=\w\b)", "less than"),
     rule(r"(?<=\w )>(?= ?[\d$]| \w)|(?<=\d|\s|^)>(?=[\d$])", "greater than"),
     rule(r"[~≈](?= ?[\d$£€])(?<!\w ≈)", "about"),
     (regex.compile(r"(?<=\band)/(?=or\b)|(?<=\w)\(\)"), " "),
