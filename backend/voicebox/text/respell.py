@@ -1,6 +1,7 @@
 """Applies the user's pronunciation dictionary."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Protocol
 
 import regex
@@ -31,12 +32,9 @@ class Respeller:
         self._exact: dict[str, str] = {}
         self._any_case: dict[str, str] = {}
         for entry in entries:
-            typed, spoken = clean(entry.word), " ".join(clean(entry.spoken).text.split())
-            # The text that it meets has lost its curly quotes, unless the front end is off.
-            for form in (typed, typed.rewrite(MARKUP)):
-                if word := " ".join(form.text.split()):
-                    table = self._exact if entry.match_case else self._any_case
-                    table[word if entry.match_case else word.lower()] = spoken
+            table = self._exact if entry.match_case else self._any_case
+            for word in _forms(entry.word):
+                table[word if entry.match_case else word.lower()] = entry.spoken
         words = [*self._exact, *self._any_case]
         self._lengths = sorted({len(word) for word in words}, reverse=True)
         self._openings = {word[0].lower() for word in words}
@@ -52,10 +50,18 @@ class Respeller:
             if start >= done and text.text[start : start + 1].lower() in self._openings:
                 for end in (start + length for length in self._lengths):
                     if end in is_edge and (spoken := self._lookup(text.text[start:end])):
-                        parts += text[done:start], text[start:end].sub(WHOLE, spoken)
+                        parts += text[done:start], text[start:end].sub(WHOLE, clean(spoken).text)
                         done = end
                         break
         return Traced.join([*parts, text[done:]])
 
     def _lookup(self, word: str) -> str | None:
         return self._exact.get(word) or self._any_case.get(word.lower())
+
+
+@lru_cache(2**14)
+def _forms(word: str) -> tuple[str, ...]:
+    """The text that it meets has lost its curly quotes and marks, unless the front end is off."""
+    typed = clean(word)
+    forms = (" ".join(form.text.split()) for form in (typed, typed.rewrite(MARKUP)))
+    return tuple(filter(None, forms))

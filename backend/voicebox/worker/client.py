@@ -11,16 +11,11 @@ from pathlib import Path
 
 from voicebox.errors import EngineFailed
 from voicebox.utterance import Take, Utterance
+from voicebox.worker import memory
 from voicebox.worker.protocol import LENGTHS, Message, decode_take
 
 STALL_SECONDS = 300.0
 CANCEL_GRACE_SECONDS = 0.8
-# By default glibc hands each large tensor back to the kernel, and faults the next one in again.
-ALLOCATOR_SETTINGS = {
-    "MALLOC_MMAP_THRESHOLD_": str(2**28),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
-}
 
 
 class Worker:
@@ -44,7 +39,7 @@ class Worker:
             "worker",
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            env=ALLOCATOR_SETTINGS | dict(os.environ),
+            env=memory.SETTINGS | dict(os.environ),
         )
         return cls(process, stall_seconds)
 
