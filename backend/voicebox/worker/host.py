@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 from voicebox.engines.base import Context, Engine
 from voicebox.errors import VoiceboxError
-from voicebox.worker.memory import RELEASE_AFTER_WORK_SECONDS, release_free_memory
+from voicebox.worker.memory import HeapKeeper
 from voicebox.worker.protocol import LENGTHS, Message, decode_utterance, encode_take
 
 # A prepared Piper voice is a whole model, so few are kept.
@@ -36,11 +36,8 @@ class Host:
     def serve(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
         handlers: dict[str, Callable[..., Message]] = {"load": self._load, "speak": self._speak}
-        worked = 0.0
+        heap = HeapKeeper()
         while True:
-            if worked > RELEASE_AFTER_WORK_SECONDS:
-                release_free_memory()
-                worked = 0
             request = self._requests.get()
             started = time.monotonic()
             try:
@@ -55,7 +52,7 @@ class Host:
                 log.exception("The engine failed")
                 message = f"The engine failed: {type(error).__name__}: {error}"
                 self._send(Message("failed", {"message": message}))
-            worked += time.monotonic() - started
+            heap.after_work(time.monotonic() - started)
 
     def _listen(self) -> None:
         try:

@@ -3,6 +3,8 @@
 import ctypes
 import platform
 
+import psutil
+
 SETTINGS = {
     # By default glibc hands each large tensor back to the kernel, and faults the next one in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**28),
@@ -12,11 +14,24 @@ SETTINGS = {
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
     "LRU_CACHE_CAPACITY": "256",
 }
-# Faulting the memory in again slows the next chunk by a tenth.
-RELEASE_AFTER_WORK_SECONDS = 20
+# Releasing splits huge pages, which slows all later work by about 6%, so sentences never cause it.
+ALLOWED_GROWTH_BYTES = 2**30
+WORK_BETWEEN_RELEASES_SECONDS = 20
 
 
-def release_free_memory() -> None:
-    """Those kernels are scattered through the heap, and would pin the space between them."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+class HeapKeeper:
+    """Cached kernels lie scattered through the heap, and pin the free space between them."""
+
+    def __init__(self) -> None:
+        self._resident_at_first: int | None = None
+        self._worked = 0.0
+
+    def after_work(self, seconds: float) -> None:
+        resident = psutil.Process().memory_info().rss
+        self._resident_at_first = self._resident_at_first or resident
+        self._worked += seconds
+        has_grown = resident - self._resident_at_first > ALLOWED_GROWTH_BYTES
+        if has_grown and self._worked > WORK_BETWEEN_RELEASES_SECONDS:
+            self._worked = 0
+            if platform.libc_ver()[0] == "glibc":
+                ctypes.CDLL(None).malloc_trim(0)
