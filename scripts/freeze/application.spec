@@ -1,7 +1,7 @@
 # The real application, as one folder.
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 from voicebox import APP_NAME
 from voicebox.models.catalogue import ENGINES
@@ -20,7 +20,10 @@ analysis = Analysis(
     [str(BACKEND / "voicebox/__main__.py")],
     pathex=[str(BACKEND)],
     hookspath=[str(Path(SPECPATH) / "hooks")],
-    hiddenimports=[engine.module for engine in ENGINES if engine.module],
+    hiddenimports=[
+        *(engine.module for engine in ENGINES if engine.module),
+        *collect_submodules("pyopenjtalk"),  # Its compiled part imports some of them.
+    ],
     datas=[
         *collect_data_files("piper", includes=["espeak-ng-data", "hebrew", "tashkeel"]),
         *collect_data_files("misaki", includes=["data/us_*.json", "data/gb_*.json"]),
