@@ -7,6 +7,7 @@ check           lint, then test
 build           dist/voicebox-server
 e2e [ARGS]      the release gate; arguments go to it
 bench [ARGS]    speed, beside the peers
+soak [ARGS]     many clients at once: failures, losses, memory and /health
 parity kokoro SENTENCES_FILE
                 Kokoro beside its references, and its word errors
 parity phonemes TEXT_FILE
@@ -84,6 +85,11 @@ def bench(*arguments: str) -> None:
     measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
 
 
+def soak(*arguments: str) -> None:
+    fetch_models()
+    measure(DEVELOPMENT, ROOT / "scripts/bench/soak.py", *arguments)
+
+
 def parity(check: str = "", *arguments: str) -> None:
     script = ROOT / f"scripts/parity/{check}_parity.py"
     if not script.exists():
@@ -98,7 +104,7 @@ def lock() -> None:
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (
-    run, test, lint, check, build, e2e, bench, parity, lock,
+    run, test, lint, check, build, e2e, bench, soak, parity, lock,
 )  # fmt: skip
 
 

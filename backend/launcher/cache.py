@@ -1,5 +1,6 @@
-"""Keeps one unpacked copy of the application for each version that is in use."""
+"""Keeps one whole unpacked copy of the application for each version that is in use."""
 
+import json
 import os
 import shutil
 import sys
@@ -10,22 +11,52 @@ from pathlib import Path
 from filelock import FileLock
 
 IN_USE_FILE = ".in-use"
-SCRATCH = "scratch"
+CONTENTS_FILE = ".contents"
+SCRATCH, DISCARDED = "scratch", "discarded"
 
 
 def unpacked(root: Path, version: str, unpack: Callable[[Path], None]) -> Path:
     """The version's folder, marked as in use for as long as this process or its successor runs."""
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder, scratch = root / version, root / SCRATCH
+    folder = root / version
     with FileLock(root / "unpack.lock"):
         for other in root.iterdir():
             if other.is_dir() and other != folder:
-                _remove_unless_in_use(other, scratch)
-        if not folder.exists():
-            unpack(scratch)
-            scratch.rename(folder)
+                _remove_unless_in_use(other)
+        if not _is_whole(folder):
+            _renew(folder, unpack)
         _mark_in_use(folder)
     return folder
+
+
+def _signature(path: str) -> list[int]:
+    """Cleaners, virus scanners and edits change these. Reading every file would take seconds."""
+    found = os.lstat(path)
+    return [found.st_mode, found.st_size, int(found.st_mtime)]
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        contents = json.loads((folder / CONTENTS_FILE).read_bytes())
+        return all(_signature(f"{folder}/{name}") == signature for name, signature in contents)
+    except (OSError, ValueError):
+        return False
+
+
+def _renew(folder: Path, unpack: Callable[[Path], None]) -> None:
+    scratch = folder.with_name(SCRATCH)
+    try:
+        unpack(scratch)
+        files = (path for path in scratch.rglob("*") if not path.is_dir())
+        contents = [(str(path.relative_to(scratch)), _signature(str(path))) for path in files]
+        (scratch / CONTENTS_FILE).write_text(json.dumps(contents))
+        if folder.exists():
+            with suppress(OSError):  # A server that runs from the damaged copy keeps its claim.
+                (folder / IN_USE_FILE).rename(scratch / IN_USE_FILE)
+            _discard(folder)
+        scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _mark_in_use(folder: Path) -> None:
@@ -38,14 +69,17 @@ def _mark_in_use(folder: Path) -> None:
         os.set_inheritable(descriptor, True)
 
 
-def _remove_unless_in_use(folder: Path, scratch: Path) -> None:
+def _remove_unless_in_use(folder: Path) -> None:
     with suppress(OSError):
         if sys.platform != "win32":
             import fcntl
 
             with (folder / IN_USE_FILE).open("a") as mark:
                 fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        # Renamed first, so that a version's folder is always whole or absent.
-        shutil.rmtree(scratch, ignore_errors=True)
-        folder.rename(scratch)
-        shutil.rmtree(scratch)
+        _discard(folder)
+
+
+def _discard(folder: Path) -> None:
+    discarded = folder.with_name(DISCARDED)
+    shutil.rmtree(discarded, ignore_errors=True)
+    shutil.rmtree(folder.rename(discarded))

@@ -1,22 +1,23 @@
 """The executable's entry point: unpacks the application on first use, then becomes it."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from launcher import bundles
 from launcher.cache import unpacked
 from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE
 from voicebox.folders import cache_folder
+from voicebox.process import INTERRUPTED_EXIT_CODE, open_standard_streams
 
-DIGEST_FILE = "payload.sha256"
 VERSION_CHARS = 16
 
 
 def main() -> int:
+    open_standard_streams()
     bundle = Path(sys._MEIPASS)  # type: ignore[attr-defined]
-    digest = (bundle / DIGEST_FILE).read_text()
+    digest, bootloader = (bundle / bundles.MARKER_FILE).read_text(), bundles.bootloader_pid(bundle)
     root = cache_folder() / "app"
 
     def unpack(folder: Path) -> None:
@@ -25,23 +26,23 @@ def main() -> int:
         payload.unpack(Path(sys.executable), digest, folder)
 
     try:
+        bundles.remove_abandoned(bundle)
         program = unpacked(root, digest[:VERSION_CHARS], unpack) / APP_NAME
         command = [str(program), *sys.argv[1:]]
         if sys.platform == "win32":
-            return subprocess.call(command, env=_environment())
-        # The bootloader clears this on exit, but the desktop app ends it with SIGKILL.
-        for entry in bundle.iterdir():
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry)
-            else:
-                entry.unlink()
-        os.execve(program, command, _environment())
+            return subprocess.call(command, env=_environment(bootloader))
+        if os.getppid() != bootloader:
+            return 1  # It was killed while we unpacked, and nobody is waiting for us.
+        bundles.empty(bundle)
+        os.execve(program, command, _environment(bootloader))
     except OSError as error:
         print(f"{APP_NAME}: cannot start from {root}: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED_EXIT_CODE
 
 
-def _environment() -> dict[str, str]:
+def _environment(bootloader: int) -> dict[str, str]:
     """Ours, without what PyInstaller's bootloader set up for the launcher."""
     environment = {
         name: value
@@ -50,7 +51,7 @@ def _environment() -> dict[str, str]:
     }
     if original := environment.pop("LD_LIBRARY_PATH_ORIG", None):
         environment["LD_LIBRARY_PATH"] = original
-    return environment | {LAUNCHER_PID_VARIABLE: str(os.getppid())}
+    return environment | {LAUNCHER_PID_VARIABLE: str(bootloader)}
 
 
 if __name__ == "__main__":

@@ -1,14 +1,49 @@
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+import support
+from sandbox import open_sandbox
 from stand_in_hub import StandInHub
 from support import Api
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--binary", type=Path, help="test this executable in place of the source")
+    parser.addoption("--kills", type=int, default=10, help="how often test_kills kills the server")
+    parser.addoption("--examples", type=int, default=15, help="of each operation, for test_openapi")
+
+
+def pytest_configure(config):
+    if binary := config.getoption("--binary"):
+        support.PROGRAM = binary.absolute()
+
+
+@pytest.fixture
+def executable(request):
+    if not request.config.getoption("--binary"):
+        pytest.skip("needs --binary")
+    return support.PROGRAM
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    with open_sandbox(tmp_path, "--mount") as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def island(tmp_path):
+    """A sandbox with a network of its own, which leads nowhere."""
+    with open_sandbox(tmp_path, "--net") as sandbox:
+        sandbox.run("ip", "link", "set", "lo", "up")
+        yield sandbox
 
 
 def _start(stack, folder, **variables):

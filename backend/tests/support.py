@@ -3,15 +3,19 @@
 import io
 import os
 import re
+import subprocess
 import sys
 import time
 import unicodedata
 import wave
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from uuid import uuid4
 
+import av
 import numpy as np
+import psutil
 import pytest
 
 from gate import client
@@ -52,6 +56,16 @@ def wav(samples):
     return encode_wav(Audio(samples, RATE))
 
 
+def encode(container_name, codec, channels, rate=48_000):
+    buffer, layout = io.BytesIO(), "mono" if len(channels) == 1 else "stereo"
+    with av.open(buffer, "w", container_name) as container:
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(np.stack(channels), "fltp", layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return buffer.getvalue()
+
+
 def read_wav(content):
     with wave.open(io.BytesIO(content)) as file:
         assert (file.getnchannels(), file.getsampwidth()) == (1, 2)
@@ -79,11 +93,61 @@ def plain_words(text):
     return " ".join(re.findall(r"[\w']+", "".join(letters)))
 
 
+def environment(**variables):
+    return os.environ | {name: str(value) for name, value in variables.items()}
+
+
+@contextmanager
+def child(*command, **options):
+    options = {"stdout": subprocess.PIPE, "text": True} | options
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def announced_url(server):
+    for line in server.stdout:
+        if found := re.search(r"Uvicorn running on (http://\S+)", line):
+            return found[1]
+    pytest.fail(f"The server exited with code {server.wait()}")
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def processor_seconds(processes):
+    return sum(sum(process.cpu_times()[:2]) for process in processes if not has_ended(process))
+
+
 class Api:
-    def __init__(self, folder, **variables):
-        environment = os.environ | {name: str(value) for name, value in variables.items()}
-        self.server = Server(PROGRAM, folder / "data", folder / "server.log", 0, environment)
+    def __init__(self, folder, program=None, **variables):
+        data, log = folder / "data", folder / "server.log"
+        self.server = Server(program or PROGRAM, data, log, 0, environment(**variables))
         self.http = self.server.client
+
+    def family(self):
+        """The executable's launcher, if there is one, the server, and its children."""
+        first = psutil.Process(self.server.process.pid)
+        return [first, *first.children(recursive=True)]
+
+    def workers(self):
+        return [p for p in self.family() if not has_ended(p) and p.cmdline()[-1:] == ["worker"]]
+
+    def own_process(self):
+        return [p for p in self.family() if "--port" in p.cmdline()][-1]
+
+    def start_faulty(self, profile_id, fault="hang"):
+        """A job that has said its first chunk, and whose engine has met the fault in the second."""
+        options = {"fault": fault, "fault_chunk": 1}
+        generation_id = self.submit(profile_id, "One.\n\nTwo.", options=options)
+        assert any(frame["progress"] for frame in self.events(f"/generate/{generation_id}/status"))
+        return generation_id
 
     def ok(self, method, path, **arguments):
         return client.checked(self.http.request(method, path, **arguments)).json()

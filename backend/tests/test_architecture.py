@@ -1,6 +1,7 @@
-"""The three rules of docs/architecture.md."""
+"""The rules of docs/architecture.md."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -11,7 +12,10 @@ MODULES = {
     path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")
 }
 
-BASICS = {"__init__", "errors", "files", "folders", "lifetime", "utterance", "watched"}
+BASICS = {
+    "__init__", "errors", "files", "folders", "lifetime", "logs", "process", "settings",
+    "utterance", "watched",
+}  # fmt: skip
 MAY_IMPORT = {
     "__main__": {"cli"},
     "cli": {"server", "commands", "worker"},
@@ -59,3 +63,16 @@ def test_modules_hold_constants_and_nothing_changes_them():
                     not isinstance(node.ctx, ast.Load) or getattr(node, "attr", "") in MUTATORS
                 )
                 assert not (changes and getattr(node.value, "id", None) in names), path
+
+
+def test_nothing_unpickles_a_file():
+    for path, tree in MODULES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not re.search(
+                    r"pickle|joblib|shelve|torch.* import .*\bload\b", ast.unparse(node)
+                ), path
+            if isinstance(node, ast.Call):
+                call = ast.unparse(node)
+                assert "allow_pickle" not in call and not call.startswith("torch.jit.load("), path
+                assert not call.startswith("torch.load(") or "weights_only=True" in call, path

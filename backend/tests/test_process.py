@@ -1,44 +1,31 @@
 """Starting, stopping and restarting the server."""
 
+import os
 import re
+import signal
 import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
-import psutil
 import pytest
 
-from gate.server import wait_until
-from support import PROGRAM, tone, wav
+from gate import client
+from gate.server import free_port, is_listening, wait_until
+from support import PROGRAM, announced_url, child, has_ended, processor_seconds, tone, wav
 from voicebox.lifetime import PARENT_GRACE_SECONDS, PARENT_POLL_SECONDS
+
+pytestmark = pytest.mark.frozen
 
 
 def run(*arguments):
     return subprocess.run(
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=60
     )
-
-
-@contextmanager
-def child(*command):
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def announced_url(server):
-    return re.search(r"Uvicorn running on (http://127.0.0.1:\d+)", server.stdout.readline())[1]
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_version_and_usage_errors():
@@ -86,19 +73,102 @@ def test_the_server_ends_with_its_parent_unless_asked_to_stay(tmp_path, plea):
         assert not sentinel.exists()
 
 
-@pytest.mark.parametrize("ending", ["terminate", "kill"])
-def test_a_restart_keeps_everything_and_fails_what_was_running(start_api, ending):
+def test_the_watchdog_stays_off_if_the_parent_is_already_gone(tmp_path):
+    with child(sys.executable, "-c", "") as parent:
+        parent.wait()
+    with child(PROGRAM, "--port", 0, "--data-dir", tmp_path, "--parent-pid", parent.pid) as server:
+        announced_url(server)
+        patience = PARENT_POLL_SECONDS + PARENT_GRACE_SECONDS + 1
+        assert not wait_until(lambda: server.poll() is not None, patience)
+    assert "watchdog stays off" in (tmp_path / "logs/watchdog.log").read_text()
+
+
+def test_disabling_the_watchdog_makes_the_server_ignore_a_hangup(start_api):
+    api = start_api()
+    profile_id = api.preset()
+    api.ok("POST", "/watchdog/disable")
+    os.killpg(api.server.process.pid, signal.SIGHUP)
+    api.finish(profile_id)
+
+
+def stop_as_the_desktop_app(api):
+    os.killpg(api.server.process.pid, signal.SIGTERM)
+    time.sleep(0.1)
+    os.killpg(api.server.process.pid, signal.SIGKILL)
+
+
+ENDINGS = {
+    "terminate": lambda api: api.server.process.terminate(),
+    "kill": lambda api: api.server.process.kill(),
+    "interrupt": lambda api: os.killpg(api.server.process.pid, signal.SIGINT),
+    "shutdown": lambda api: api.ok("POST", "/shutdown"),
+    "desktop": stop_as_the_desktop_app,
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_nothing_outlives_the_server_and_the_next_runs_its_queue(start_api, ending):
     api = start_api()
     profile_id = api.profile(default_engine="dummy")
     sample = api.upload(profile_id, wav(tone(3))).json()
-    done = api.finish(profile_id)
+    done = api.finish(profile_id, seed=1)
     audio = api.http.get(f"/audio/{done}").content
-    stuck = api.submit(profile_id, options={"fault": "hang"})
-    (worker,) = psutil.Process(api.server.process.pid).children()
-    getattr(api.server.process, ending)()
-    assert wait_until(lambda: has_ended(worker), 30)
+    stuck = api.start_faulty(profile_id, "spin" if ending != "desktop" else "hang")
+    first, cancelled, second = (api.submit(profile_id, seed=1) for _ in range(3))
+    api.ok("POST", f"/generate/{cancelled}/cancel")
+    family = api.family()
+    ENDINGS[ending](api)
+    assert wait_until(lambda: all(map(has_ended, family)), 30)
 
     api = start_api()
     assert api.ok("GET", f"/profiles/{profile_id}/samples") == [sample]
-    assert api.http.get(f"/audio/{done}").content == audio
+    assert api.outcome(second)["status"] == "completed"
+    assert [api.http.get(f"/audio/{id}").content for id in (done, first, second)] == [audio] * 3
+    assert api.outcome(cancelled)["error"] == "Generation cancelled"
     assert "server stopped" in api.outcome(stuck)["error"]
+    assert not list(api.server.data_dir.rglob("*.partial"))
+    assert api.ok("POST", f"/generate/{stuck}/retry")["status"] == "generating"
+
+
+def test_work_in_a_thread_does_not_keep_the_server_from_stopping(start_api):
+    api = start_api()
+    server, before = api.own_process(), processor_seconds(api.family())
+    with ThreadPoolExecutor() as pool:
+        body = {"text": "On 3/4/2020, $5.50 at 3:15. " * 35_000}
+        previews = [pool.submit(api.http.post, "/text/preview", json=body) for _ in range(4)]
+        assert wait_until(lambda: processor_seconds(api.family()) > before + 1, 30)
+        api.ok("POST", "/shutdown")
+        assert wait_until(lambda: has_ended(server), 15)
+        assert not any(not p.exception() and p.result().is_success for p in previews)
+
+
+@pytest.mark.parametrize("streams", ["closed", "broken", "unread"])
+def test_the_server_works_whatever_became_of_its_output(tmp_path, streams):
+    port, redirections = free_port(), "<&- >&- 2>&-" if streams == "closed" else "2>&1"
+    command = (PROGRAM, "--port", port, "--data-dir", tmp_path)
+    with (
+        child("sh", "-c", f'exec "$@" {redirections}', "sh", *command, pipesize=4096) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False) as http,
+    ):
+        assert wait_until(lambda: is_listening(port), 60)
+        if streams == "broken":
+            server.stdout.close()
+        profile_id = client.create_preset_profile(http, "dummy", "one")
+        for fault in [*["raise"] * 12, None]:  # Each logs a trace.
+            body = {"profile_id": profile_id, "text": "Hi", "options": {"fault": fault}}
+            outcome = client.await_outcome(http, http.post("/generate", json=body).json()["id"], 60)
+            assert outcome["status"] == ("failed" if fault else "completed")
+        http.post("/shutdown")
+        assert server.wait(30) == 0
+    assert (tmp_path / "logs/server.log").stat().st_size > 4096
+    assert b"ERROR" not in b"".join(f.read_bytes() for f in tmp_path.iterdir() if f.is_file())
+
+
+def test_a_database_from_a_newer_version_is_one_line_and_untouched(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "library.db")) as database:
+        database.execute("PRAGMA user_version = 999")
+    before = (tmp_path / "library.db").read_bytes()
+    result = run("--port", 0, "--data-dir", tmp_path)
+    assert result.returncode == 1
+    assert re.fullmatch(r"voicebox-server: .*newer version.*\n", result.stderr)
+    assert (tmp_path / "library.db").read_bytes() == before

@@ -1,5 +1,6 @@
 """The wiring of one running server."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -12,26 +13,32 @@ from voicebox.api.services import Services
 from voicebox.folders import Folders
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
+from voicebox.settings import Access, Limits
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
 
 RESOURCES = (system, profiles, samples, generate, history, audio, text, openai, models)
 
 
-def create_app(folders: Folders, library: Library, lifetime: Lifetime, host: str) -> Starlette:
+def create_app(
+    folders: Folders, library: Library, lifetime: Lifetime, access: Access, limits: Limits
+) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Services]]:
-        pipeline = Pipeline(folders)
-        jobs = Jobs(library, pipeline)
+        pipeline = Pipeline(folders, limits)
+        jobs = Jobs(library, pipeline, limits.max_queue)
+        # At the signal itself: a kill may follow in 100 ms, and no further job may have started.
+        queue = asyncio.create_task(jobs.run_until(lifetime.stop))
         try:
             yield {"services": Services(library, pipeline, jobs, lifetime)}
         finally:
-            await jobs.close()
+            lifetime.stop.set()
+            await queue
             await pipeline.aclose()
 
     return Starlette(
         routes=[route for resource in RESOURCES for route in resource.ROUTES],
-        middleware=guards(host),
+        middleware=guards(access),
         exception_handlers=dict.fromkeys(HANDLED_ERRORS, error_response),
         lifespan=lifespan,
     )

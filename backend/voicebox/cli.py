@@ -1,21 +1,31 @@
 """The command line. Each command imports what it needs, so that all of them start at once."""
 
 import argparse
+import ipaddress
 import logging
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TextIO
 
-from voicebox import APP_NAME, __version__
+from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE, __version__
 from voicebox.errors import VoiceboxError
 from voicebox.folders import find_folders
+from voicebox.process import INTERRUPTED_EXIT_CODE, die_with_parent, open_standard_streams
+from voicebox.settings import Access, Limits, Network
 
-INTERRUPTED_EXIT_CODE = 130
+# The desktop app passes its environment on, but no flags of the user's.
+FLAGS_IN_ENVIRONMENT = (
+    "api-key", "trust-network", "allow-host",
+    "max-queue", "stall-seconds", "idle-seconds", "model-memory-mb",
+)  # fmt: skip
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    open_standard_streams()
+    arguments = _parser().parse_args([*_environment_flags(), *(argv or sys.argv[1:])])
+    if arguments.run is not _serve and LAUNCHER_PID_VARIABLE in os.environ:
+        die_with_parent()
     try:
         arguments.run(arguments)
     except (VoiceboxError, OSError) as error:
@@ -24,6 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED_EXIT_CODE
     return 0
+
+
+def _environment_flags() -> list[str]:
+    names = {flag: f"VOICEBOX_{flag}".upper().replace("-", "_") for flag in FLAGS_IN_ENVIRONMENT}
+    return [f"--{flag}={value}" for flag, name in names.items() if (value := os.environ.get(name))]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -35,6 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--data-dir", type=Path, help="default: the per-user data folder")
     parser.add_argument("--parent-pid", type=_integer(1), help="stop when this process ends")
+    _define_access(parser)
+    _define_limits(parser)
     parser.set_defaults(run=_serve)
     commands = parser.add_subparsers(metavar="COMMAND", help="without one, it serves")
 
@@ -42,7 +59,45 @@ def _parser() -> argparse.ArgumentParser:
     _define_voices(commands.add_parser("voices", help="list profiles and preset voices"))
     _define_models(commands.add_parser("models", help="list, download or remove models"))
     commands.add_parser("worker").set_defaults(run=_work)
+    commands.add_parser("decode").set_defaults(run=_decode)
     return parser
+
+
+def _define_access(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "access", "each is also a variable: VOICEBOX_API_KEY"
+    ).add_argument
+    add("--api-key", type=_key, metavar="KEY", help="what callers must send, even local ones")
+    add(
+        "--trust-network",
+        type=_networks,
+        action="extend",
+        default=[],
+        metavar="NETWORK",
+        help="addresses that need no key, as in 192.168.1.0/24",
+    )
+    add(
+        "--allow-host",
+        type=_items,
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="another name that callers without a key know the server by",
+    )
+
+
+def _define_limits(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("limits", "each is also a variable: VOICEBOX_MAX_QUEUE")
+    for flag, lowest, default, meaning in (
+        ("--max-queue", 1, Limits.max_queue, "unfinished jobs, and as many waiting streams"),
+        ("--stall-seconds", 1, Limits.stall_seconds, "stop an engine that is silent this long"),
+        ("--idle-seconds", 0, Limits.idle_seconds, "unload a model unused this long; 0: never"),
+        ("--model-memory-mb", 0, Limits.model_memory_mb, "for all models; 0: what is free"),
+    ):
+        explained = f"{meaning} (default: {default})"
+        group.add_argument(
+            flag, type=_integer(lowest), default=default, metavar="N", help=explained
+        )
 
 
 def _define_say(say: argparse.ArgumentParser) -> None:
@@ -94,8 +149,29 @@ def _integer(lowest: int, highest: int = sys.maxsize) -> Callable[[str], int]:
     return integer
 
 
-def _start_logging(stream: TextIO, form: str) -> None:
-    logging.basicConfig(stream=stream, format=form)
+def _key(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    return text.strip()
+
+
+def _items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _networks(text: str) -> list[Network]:
+    try:
+        return [ipaddress.ip_network(item, strict=False) for item in _items(text)]
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{error}; write it as in 192.168.1.0/24") from None
+
+
+def _limits(arguments: argparse.Namespace) -> Limits:
+    return Limits(**{name: getattr(arguments, name) for name in vars(Limits())})
+
+
+def _report_on_standard_error() -> None:
+    logging.basicConfig(format="%(message)s")
     logging.getLogger("voicebox").setLevel(logging.INFO)
 
 
@@ -104,9 +180,11 @@ def _serve(arguments: argparse.Namespace) -> None:
 
     from voicebox.server import serve
 
-    _start_logging(sys.stdout, "%(levelname)s: %(message)s")
-    folders = find_folders(arguments.data_dir)
-    asyncio.run(serve(folders, arguments.host, arguments.port, arguments.parent_pid))
+    folders, limits = find_folders(arguments.data_dir), _limits(arguments)
+    access = Access(
+        arguments.host, arguments.api_key, arguments.trust_network, arguments.allow_host
+    )
+    asyncio.run(serve(folders, access, limits, arguments.port, arguments.parent_pid))
 
 
 def _say(arguments: argparse.Namespace) -> None:
@@ -114,8 +192,8 @@ def _say(arguments: argparse.Namespace) -> None:
 
     from voicebox.commands.say import checked_request, say
 
-    _start_logging(sys.stderr, "%(message)s")
-    asyncio.run(say(arguments, checked_request(arguments)))
+    _report_on_standard_error()
+    asyncio.run(say(arguments, checked_request(arguments), _limits(arguments)))
 
 
 def _voices(arguments: argparse.Namespace) -> None:
@@ -131,7 +209,7 @@ def _models(arguments: argparse.Namespace) -> None:
 
     from voicebox.commands import catalogue
 
-    _start_logging(sys.stderr, "%(message)s")
+    _report_on_standard_error()
     match arguments.action:
         case "list":
             catalogue.list_models(find_folders())
@@ -139,6 +217,12 @@ def _models(arguments: argparse.Namespace) -> None:
             asyncio.run(catalogue.download_model(find_folders(), arguments.name))
         case "remove":
             catalogue.remove_model(find_folders(), arguments.name)
+
+
+def _decode(arguments: argparse.Namespace) -> None:
+    from voicebox.commands.decode import decode_upload
+
+    decode_upload()
 
 
 def _work(arguments: argparse.Namespace) -> None:

@@ -1,5 +1,11 @@
 """Failures whose message is written for the user."""
 
+import errno
+from pathlib import Path
+
+FULL = (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL")
+READ_ONLY = (errno.EROFS, "SQLITE_READONLY")
+
 
 class VoiceboxError(Exception):
     pass
@@ -21,9 +27,27 @@ class TooLarge(VoiceboxError):
     pass
 
 
+class Busy(VoiceboxError):
+    pass
+
+
 class DownloadFailed(VoiceboxError):
     pass
 
 
 class EngineFailed(VoiceboxError):
     pass
+
+
+def damaged_file(path: Path) -> str:
+    return f"{path} is damaged or is not the right file; delete it to fetch it again"
+
+
+def storage_fault(error: Exception) -> str:
+    """Explains an error of the file system or of SQLite."""
+    code = getattr(error, "errno", None) or getattr(error, "sqlite_errorname", None)
+    if code in FULL:
+        return "The disk is full; free some space and try again"
+    if code in READ_ONLY:
+        return "The disk is read-only; make it writable and try again"
+    return f"Could not read or write a file: {error}"

@@ -22,8 +22,10 @@ def atomic_file(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+        _sync_folder(path.parent)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -36,3 +38,13 @@ def remove_partial_files(folder: Path) -> None:
     for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
         with suppress(OSError):
             path.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Makes a new name in it survive a power cut. Windows and some file systems cannot."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -32,12 +33,14 @@ class Lifetime:
             log.warning("Process %d is not running, so the watchdog stays off", pid)
             return
         sentinel = data_folder / KEEP_RUNNING_FILE
-        sentinel.unlink(missing_ok=True)
+        _remove(sentinel)
         await _exit_of(parent, PARENT_POLL_SECONDS)
         await asyncio.sleep(PARENT_GRACE_SECONDS)
-        if sentinel.exists():
-            sentinel.unlink()
-        elif not self._outlives_parent:
+        if self._outlives_parent or sentinel.exists():
+            log.info("Process %d has ended, and the server was asked to stay", pid)
+            self.outlive_parent()
+            _remove(sentinel)
+        else:
             log.info("Process %d has ended, so the server stops", pid)
             self.stop.set()
 
@@ -46,6 +49,11 @@ class Lifetime:
         if launcher := _find(pid):
             await _exit_of(launcher, LAUNCHER_POLL_SECONDS)
         self.stop.set()
+
+
+def _remove(sentinel: Path) -> None:
+    with suppress(OSError):
+        sentinel.unlink()
 
 
 def _find(pid: int) -> psutil.Process | None:

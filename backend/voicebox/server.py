@@ -4,8 +4,10 @@ import asyncio
 import logging
 import os
 import socket
+import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from types import FrameType
 
 import uvicorn
@@ -13,12 +15,16 @@ from filelock import FileLock, Timeout
 
 from voicebox import LAUNCHER_PID_VARIABLE
 from voicebox.app import create_app
-from voicebox.errors import VoiceboxError
+from voicebox.errors import VoiceboxError, storage_fault
 from voicebox.folders import Folders
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
+from voicebox.logs import start_logging
+from voicebox.settings import Access, Limits
 
 SHUTDOWN_SECONDS = 1
+# Work in a thread cannot be interrupted, and nothing is lost by leaving it.
+EXIT_SECONDS = 2.5
 # Long enough for a server that was just told to stop to let go of the folder.
 FOLDER_WAIT_SECONDS = 3
 
@@ -26,10 +32,23 @@ log = logging.getLogger(__name__)
 
 
 class Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, lifetime: Lifetime) -> None:
+        super().__init__(config)
+        self._lifetime, self._loop = lifetime, asyncio.get_running_loop()
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # One Ctrl-C arrives twice, as the launcher passes it on. A second would skip the clean-up.
         if not self.should_exit:
             super().handle_exit(sig, frame)
+            self._loop.call_soon_threadsafe(self._lifetime.stop.set)
+
+    async def stop_when_asked(self) -> None:
+        await self._lifetime.stop.wait()
+        log.info("Stopping")
+        self.should_exit = True
+        deadline = threading.Timer(EXIT_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -40,12 +59,17 @@ class Server(uvicorn.Server):
         log.info("Uvicorn running on http://%s (Press CTRL+C to quit)", address)
 
 
-async def serve(folders: Folders, host: str, port: int, parent_pid: int | None) -> None:
+async def serve(
+    folders: Folders, access: Access, limits: Limits, port: int, parent_pid: int | None
+) -> None:
     lifetime = Lifetime()
-    with _own_library(folders) as library, _listen(host, port) as listener:
+    with _own_library(folders) as library, _listen(access.host, port) as listener:
+        start_logging(folders.data)
         config = uvicorn.Config(
-            create_app(folders, library, lifetime, host),
-            host=host,
+            create_app(folders, library, lifetime, access, limits),
+            host=access.host,
+            # By default any local caller could claim a trusted address in X-Forwarded-For.
+            proxy_headers=False,
             http="h11",
             ws="none",
             lifespan="on",
@@ -53,13 +77,8 @@ async def serve(folders: Folders, host: str, port: int, parent_pid: int | None) 
             access_log=False,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        server = Server(config)
-
-        async def stop_when_asked() -> None:
-            await lifetime.stop.wait()
-            server.should_exit = True
-
-        watchers = [asyncio.create_task(stop_when_asked())]
+        server = Server(config, lifetime)
+        watchers = [asyncio.create_task(server.stop_when_asked())]
         if parent_pid:
             watchers.append(asyncio.create_task(lifetime.watch_parent(parent_pid, folders.data)))
         if launcher_pid := os.environ.pop(LAUNCHER_PID_VARIABLE, None):
@@ -70,12 +89,18 @@ async def serve(folders: Folders, host: str, port: int, parent_pid: int | None) 
 @contextmanager
 def _own_library(folders: Folders) -> Iterator[Library]:
     """A second server would take the first one's running jobs for interrupted ones."""
-    folders.data.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folders.data / "server.lock").acquire(FOLDER_WAIT_SECONDS)
-    except Timeout:
-        raise VoiceboxError(f"Another server is using the data folder {folders.data}") from None
-    with lock, closing(Library(folders.data)) as library:
+    with ExitStack() as stack:
+        try:
+            folders.data.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folders.data / "server.lock", FOLDER_WAIT_SECONDS))
+            library = stack.enter_context(closing(Library(folders.data)))
+            library.recover()
+        except Timeout:
+            raise VoiceboxError(f"Another server is using the data folder {folders.data}") from None
+        except (OSError, sqlite3.Error) as error:
+            raise VoiceboxError(
+                f"Cannot use the data folder {folders.data}: {storage_fault(error)}"
+            ) from error
         yield library
 
 

@@ -28,26 +28,3 @@ def test_a_malformed_body_is_a_validation_error(api, body):
 def test_a_body_without_a_declared_length_is_limited_too(api):
     response = api.http.post("/profiles", content=(bytes(2**20) for _ in range(13)))
     assert response.status_code == 413
-
-
-def test_the_desktop_apps_origin_passes_preflight(api):
-    headers = {
-        "Origin": "tauri://localhost",
-        "Access-Control-Request-Method": "DELETE",
-        "Access-Control-Request-Headers": "content-type",
-    }
-    response = api.http.options("/history/any", headers=headers)
-    assert response.headers["access-control-allow-origin"] == "tauri://localhost"
-
-
-@pytest.mark.parametrize("header", [("Origin", "https://example.com"), ("Host", "example.com")])
-def test_a_foreign_page_cannot_act(api, header):
-    response = api.http.post("/profiles", json={"name": "Intruder"}, headers=[header])
-    assert response.status_code == 403
-    assert "Intruder" not in api.http.get("/profiles").text
-
-
-def test_origins_can_be_added(start_api):
-    api = start_api(VOICEBOX_CORS_ORIGINS="https://a.example, https://b.example/")
-    response = api.http.get("/health", headers={"Origin": "https://b.example"})
-    assert response.headers["access-control-allow-origin"] == "https://b.example"

@@ -124,7 +124,7 @@ def test_a_fault_fails_one_job_with_its_cause(api, fault, cause):
     assert api.http.get(f"/audio/{broken}").status_code == 404
 
 
-@pytest.mark.parametrize("options", [SLOW, {"fault": "hang"}])
+@pytest.mark.parametrize("options", [SLOW, {"fault": "hang"}, {"fault": "spin"}])
 def test_cancel_ends_queued_and_running_jobs_and_frees_the_queue(api, options):
     profile_id = api.preset()
     expected = api.speak(profile_id, seed=1)

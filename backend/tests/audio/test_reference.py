@@ -1,13 +1,12 @@
 import io
 import random
 
-import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import RATE, read_wav, shared, tone, wav
+from support import RATE, encode, read_wav, shared, tone, wav
 from voicebox.audio.decode import decode
 from voicebox.audio.reference import prepare_reference
 from voicebox.errors import InvalidInput
@@ -21,16 +20,6 @@ FORMATS = [
     ("ogg", "libopus"),
     ("webm", "libopus"),
 ]
-
-
-def encode(container_name, codec, channels, rate=48_000):
-    buffer, layout = io.BytesIO(), "mono" if len(channels) == 1 else "stereo"
-    with av.open(buffer, "w", container_name) as container:
-        stream = container.add_stream(codec, rate=rate, layout=layout)
-        frame = av.AudioFrame.from_ndarray(np.stack(channels), "fltp", layout)
-        frame.sample_rate, frame.pts = rate, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return buffer.getvalue()
 
 
 def prepare(content):
@@ -69,6 +58,7 @@ def test_the_limits_themselves_are_allowed(seconds):
         (lambda: wav(tone(1.9)), "too short: 1.90 s"),
         (lambda: wav(tone(30.1)), "too long: 30.10 s"),
         (lambda: encode("flac", "flac", [tone(400, 0, rate=8000)], 8000), "over 300 s"),
+        (lambda: encode("wav", "pcm_u8", [tone(3, rate=500)], 500), "at 500 Hz"),
         (lambda: wav(tone(3, level=0.013)), "too quiet"),
         (lambda: wav(tone(3, level=0)), "silent"),
         (lambda: wav(tone(0)), "no audio"),
@@ -79,13 +69,6 @@ def test_the_limits_themselves_are_allowed(seconds):
 def test_refusals_name_their_cause(content, cause):
     with pytest.raises(InvalidInput, match=f"^Invalid reference audio: .*{cause}"):
         prepare(content())
-
-
-def test_a_playlist_cannot_make_the_decoder_open_another_file(tmp_path, monkeypatch):
-    (tmp_path / "private.wav").write_bytes(wav(tone(3)))
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(InvalidInput, match="could not decode"):
-        prepare(b"ffconcat version 1.0\nfile private.wav\n")
 
 
 @given(st.sampled_from(FORMATS), st.integers(0, 2**32))

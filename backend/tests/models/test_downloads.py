@@ -1,9 +1,14 @@
 import json
+import os
+import pickle
 import random
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from support import installed
+from support import installed, read_wav
 from voicebox.models.catalogue import KOKORO, PIPER
 from voicebox.models.store import ModelStore
 
@@ -103,3 +108,56 @@ def test_only_runnable_listed_models_download(api):
     assert (len(names), names[0], names[-2:]) == (11, "qwen-tts-1.7B", ["kokoro", "piper"])
     for name in ("dummy", "luxtts", "nothing"):
         assert api.http.post("/models/download", json={"model_name": name}).status_code == 400
+
+
+def test_a_stalled_download_holds_up_no_other_models_job_and_survives_a_kill(
+    api, hub, store, start_api
+):
+    for name in PIPER_MODEL.voice_files:
+        hub.offer(PIPER_MODEL, name, (installed(PIPER) / name).read_bytes())
+    hub.flowing.clear()
+    waiting = api.submit(api.preset("piper", PIPER.default_preset))
+    next(frame for frame in api.events("/models/progress/piper") if frame["current"])
+    api.finish(api.preset())
+    assert api.ok("GET", f"/history/{waiting}")["status"] == "loading_model"
+    api.server.process.kill()
+    api = start_api(HF_ENDPOINT=hub.url, VOICEBOX_MODELS_DIR=store.root)
+    hub.flowing.set()
+    assert api.outcome(waiting)["status"] == "completed"
+
+
+@pytest.mark.frozen
+@pytest.mark.parametrize("engine", [KOKORO, PIPER], ids=lambda engine: engine.name)
+def test_a_model_on_disk_speaks_with_no_network_at_all(island, tmp_path, engine):
+    installed(engine)
+    output = tmp_path / "offline.wav"
+    command = [island.program, "say", "Good morning.", "--engine", engine.name, "-o", output]
+    subprocess.run(command, check=True)
+    assert read_wav(output.read_bytes()).seconds > 0.5
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_a_wrong_file_placed_by_hand_is_named_and_never_run(start_api, hub, store, tmp_path):
+    api = start_api(HF_ENDPOINT=hub.url, VOICEBOX_MODELS_DIR=store.root, XDG_CACHE_HOME=tmp_path)
+    trap = pickle.dumps(Trap(tmp_path / "ran"))
+    for engine, name, content in [
+        (PIPER, WEIGHTS, trap),
+        (PIPER, WEIGHTS, b""),
+        (PIPER, CONFIG, trap),
+        (KOKORO, "onnx/model.onnx", trap),
+    ]:
+        snapshot = store.snapshot(engine.model(None))
+        shutil.rmtree(snapshot, ignore_errors=True)
+        shutil.copytree(installed(engine), snapshot, copy_function=os.symlink)
+        (snapshot / name).unlink()
+        (snapshot / name).write_bytes(content)
+        outcome = api.outcome(api.submit(api.preset(engine.name, engine.default_preset)))
+        assert outcome["error"].startswith(f"{snapshot / name} is damaged")
+    assert not (tmp_path / "ran").exists() and hub.requests == []

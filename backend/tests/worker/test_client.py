@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from contextlib import aclosing
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from voicebox.errors import EngineFailed
 from voicebox.models.catalogue import DUMMY
 from voicebox.utterance import Utterance, Voice
+from voicebox.worker import client
 from voicebox.worker.client import Worker
 
 
@@ -19,9 +21,9 @@ async def spoken(worker, *arguments, **options):
     return [piece async for piece in worker.speak(utterance(*arguments, **options))]
 
 
-def with_worker(scenario, **settings):
+def with_worker(scenario):
     async def run():
-        worker = await Worker.start(**settings)
+        worker = await Worker.start(stall_seconds=60)
         try:
             await worker.load(DUMMY.module, Path(), Path())
             await scenario(worker)
@@ -31,13 +33,16 @@ def with_worker(scenario, **settings):
     asyncio.run(run())
 
 
-def test_a_worker_that_makes_no_progress_is_stopped():
+def test_a_motionless_worker_is_stopped_early_but_a_slow_one_is_not(monkeypatch):
+    monkeypatch.setattr(client, "MOTIONLESS_SECONDS", 3)
+
     async def scenario(worker):
-        with pytest.raises(EngineFailed, match="no progress for 3 s"):
+        assert len(await spoken(worker, delay_seconds=4)) == 3
+        with pytest.raises(EngineFailed, match=r"no progress for [34] s"):
             await spoken(worker, fault="hang")
         assert not worker.alive
 
-    with_worker(scenario, stall_seconds=3)
+    with_worker(scenario)
 
 
 def test_leaving_a_request_keeps_the_worker_and_none_of_its_audio():
@@ -59,3 +64,10 @@ def test_a_killed_worker_says_so():
             await spoken(worker)
 
     with_worker(scenario)
+
+
+def test_a_crash_is_explained_by_what_the_worker_last_wrote(monkeypatch):
+    dying = [sys.executable, "-c", "raise SystemExit('libgomp is missing')"]
+    monkeypatch.setattr(client, "own_command", lambda name: dying)
+    with pytest.raises(EngineFailed, match=r"exit code 1. It last wrote: libgomp is missing$"):
+        with_worker(spoken)

@@ -4,13 +4,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import Response
 
-from voicebox.api.history import generation_out
-from voicebox.api.inputs import read_json
+from voicebox.api.history import GenerationOut, generation_out
 from voicebox.api.live import audio_response
-from voicebox.api.responses import event_stream, ignored_header, message
+from voicebox.api.operations import Operation
+from voicebox.api.responses import EVENTS, Json, Message, event_stream, ignored_header, message
 from voicebox.api.services import Services, services
 from voicebox.audio.formats import FORMATS
 from voicebox.errors import InvalidInput, NotFound
@@ -37,18 +36,18 @@ async def _profile_and_plan(app: Services, body: GenerateIn) -> tuple[Profile, P
     return profile, await checked_plan(app.pipeline.downloads, app.library, body, profile)
 
 
-async def generate(request: Request) -> Response:
-    body, app = await read_json(request, GenerateIn), services(request)
+async def generate(request: Request, body: GenerateIn) -> Json[GenerationOut]:
+    app = services(request)
     profile, plan = await _profile_and_plan(app, body)
     if body.personality and profile.personality:
         raise InvalidInput("Rewriting in character is not part of this version of the server")
     generation = await app.jobs.submit(profile.id, plan)
-    out = generation_out(generation, without="profile_name")
-    return JSONResponse(out, headers=ignored_header(plan))
+    out = generation_out(generation, GenerationOut)
+    return Json(out, headers=ignored_header(plan))
 
 
-async def stream(request: Request) -> Response:
-    body, app = await read_json(request, GenerateIn), services(request)
+async def stream(request: Request, body: GenerateIn) -> Response:
+    app = services(request)
     profile, plan = await _profile_and_plan(app, body)
     script = await script_for(app.pipeline.downloads, app.library, plan, profile)
     if app.pipeline.store.missing(script.model, script.model.files or script.voice.files):
@@ -73,20 +72,20 @@ async def follow_status(request: Request) -> Response:
     return event_stream(frames())
 
 
-async def cancel(request: Request) -> Response:
+async def cancel(request: Request) -> Json[Message]:
     await services(request).jobs.cancel(request.path_params["id"])
     return message("Generation cancelled")
 
 
-async def retry(request: Request) -> Response:
+async def retry(request: Request) -> Json[GenerationOut]:
     generation = await services(request).jobs.retry(request.path_params["id"])
-    return JSONResponse(generation_out(generation, without="profile_name"))
+    return Json(generation_out(generation, GenerationOut))
 
 
 ROUTES = (
-    Route("/generate", generate, methods=["POST"]),
-    Route("/generate/stream", stream, methods=["POST"]),
-    Route("/generate/{id}/status", follow_status),
-    Route("/generate/{id}/cancel", cancel, methods=["POST"]),
-    Route("/generate/{id}/retry", retry, methods=["POST"]),
+    Operation("POST /generate", generate, "Queue a generation"),
+    Operation("POST /generate/stream", stream, "Stream speech, storing nothing", ["audio/wav"]),
+    Operation("GET /generate/{id}/status", follow_status, "Follow a generation to its end", EVENTS),
+    Operation("POST /generate/{id}/cancel", cancel, "Cancel a generation"),
+    Operation("POST /generate/{id}/retry", retry, "Run a failed generation again"),
 )

@@ -1,17 +1,15 @@
-from dataclasses import asdict
-from typing import Any
+from typing import TypeVar
 
 from pydantic import BaseModel, Field
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from typing_extensions import TypedDict
 
-from voicebox.api.inputs import read_query
-from voicebox.api.responses import message
+from voicebox.api.operations import Operation
+from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
-from voicebox.library.generations import Generation
+from voicebox.library.generations import Generation, Status
 
-PUBLIC_SETTINGS = ("language", "seed", "instruct", "engine", "model_size")
+Shape = TypeVar("Shape")
 
 
 class HistoryQuery(BaseModel):
@@ -21,24 +19,66 @@ class HistoryQuery(BaseModel):
     offset: int = Field(0, ge=0, lt=2**63)
 
 
-def generation_out(generation: Generation, without: str) -> dict[str, Any]:
-    """A history item lacks `source`; a generation lacks `profile_name`."""
-    out = asdict(generation)
-    del out[without], out["settings"]
-    settings = {name: generation.settings[name] for name in PUBLIC_SETTINGS}
-    return {**out, **settings, "versions": None, "active_version_id": None}
+class Spoken(TypedDict):
+    id: str
+    profile_id: str
+    text: str
+    language: str
+    audio_path: str
+    duration: float
+    seed: int | None
+    instruct: str | None
+    engine: str
+    model_size: str | None
+    status: Status
+    error: str | None
+    is_favorited: bool
+    created_at: str
+    versions: None
+    active_version_id: None
 
 
-def list_history(request: Request) -> Response:
-    query = read_query(request, HistoryQuery)
+class GenerationOut(Spoken):
+    source: str
+
+
+class HistoryItem(Spoken):
+    profile_name: str
+
+
+class HistoryPage(TypedDict):
+    items: list[HistoryItem]
+    total: int
+
+
+class HistoryStats(TypedDict):
+    total_generations: int
+    total_duration_seconds: float
+    generations_by_profile: dict[str, int]
+
+
+class Deleted(TypedDict):
+    deleted: int
+
+
+class Favorite(TypedDict):
+    is_favorited: bool
+
+
+def generation_out(generation: Generation, shape: type[Shape]) -> Shape:
+    known = {"versions": None, "active_version_id": None} | generation.settings | vars(generation)
+    return shape(**{name: known[name] for name in shape.__annotations__})
+
+
+def list_history(request: Request, query: HistoryQuery) -> Json[HistoryPage]:
     page, total = services(request).library.generations.page(**query.model_dump())
-    items = [generation_out(generation, without="source") for generation in page]
-    return JSONResponse({"items": items, "total": total})
+    items = [generation_out(generation, HistoryItem) for generation in page]
+    return Json({"items": items, "total": total})
 
 
-def get_stats(request: Request) -> Response:
+def get_stats(request: Request) -> Json[HistoryStats]:
     totals = services(request).library.generations.totals_by_profile()
-    return JSONResponse(
+    return Json(
         {
             "total_generations": sum(count for _, count, _ in totals),
             "total_duration_seconds": sum(seconds for _, _, seconds in totals),
@@ -47,30 +87,30 @@ def get_stats(request: Request) -> Response:
     )
 
 
-def get_item(request: Request) -> Response:
+def get_item(request: Request) -> Json[HistoryItem]:
     generation = services(request).library.generations.get(request.path_params["id"])
-    return JSONResponse(generation_out(generation, without="source"))
+    return Json(generation_out(generation, HistoryItem))
 
 
-async def delete_item(request: Request) -> Response:
+async def delete_item(request: Request) -> Json[Message]:
     await services(request).jobs.delete(request.path_params["id"])
     return message("Generation deleted")
 
 
-def delete_failed(request: Request) -> Response:
-    return JSONResponse({"deleted": services(request).library.generations.delete_failed()})
+def delete_failed(request: Request) -> Json[Deleted]:
+    return Json({"deleted": services(request).library.generations.delete_failed()})
 
 
-def toggle_favorite(request: Request) -> Response:
+def toggle_favorite(request: Request) -> Json[Favorite]:
     generations = services(request).library.generations
-    return JSONResponse({"is_favorited": generations.toggle_favorite(request.path_params["id"])})
+    return Json({"is_favorited": generations.toggle_favorite(request.path_params["id"])})
 
 
 ROUTES = (
-    Route("/history", list_history),
-    Route("/history/stats", get_stats),
-    Route("/history/failed", delete_failed, methods=["DELETE"]),
-    Route("/history/{id}", get_item),
-    Route("/history/{id}", delete_item, methods=["DELETE"]),
-    Route("/history/{id}/favorite", toggle_favorite, methods=["POST"]),
+    Operation("GET /history", list_history, "A page of generations, newest first"),
+    Operation("GET /history/stats", get_stats, "Totals over the history"),
+    Operation("DELETE /history/failed", delete_failed, "Delete every failed generation"),
+    Operation("GET /history/{id}", get_item, "One generation"),
+    Operation("DELETE /history/{id}", delete_item, "Delete a generation and its audio"),
+    Operation("POST /history/{id}/favorite", toggle_favorite, "Toggle the favourite mark"),
 )

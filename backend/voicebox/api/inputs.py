@@ -3,11 +3,13 @@
 import json
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, InstanceOf, ValidationError, WithJsonSchema
+from starlette.datastructures import UploadFile
 from starlette.requests import Request
 from starlette.types import Message
+from typing_extensions import TypedDict
 
 from voicebox.errors import TooLarge
 
@@ -18,11 +20,25 @@ MAX_ECHOED_CHARS = 10_000
 # Room for a form's other fields and boundaries, beside its file.
 FORM_OVERHEAD_BYTES = MB
 
+
+class Upload(BaseModel):
+    max_file_bytes: ClassVar[int]
+    file: Annotated[InstanceOf[UploadFile], WithJsonSchema({"type": "string", "format": "binary"})]
+
+
 Schema = TypeVar("Schema", bound=BaseModel)
+Form = TypeVar("Form", bound=Upload)
+
+
+class Fault(TypedDict):
+    type: str
+    loc: list[str | int]
+    msg: str
+    input: Any
 
 
 class SchemaViolation(Exception):
-    def __init__(self, faults: list[dict[str, Any]]) -> None:
+    def __init__(self, faults: list[Fault]) -> None:
         self.faults = faults
 
 
@@ -38,9 +54,8 @@ def read_query(request: Request, schema: type[Schema]) -> Schema:
 
 
 @asynccontextmanager
-async def read_form(
-    request: Request, schema: type[Schema], max_file_bytes: int
-) -> AsyncIterator[Schema]:
+async def read_form(request: Request, schema: type[Form]) -> AsyncIterator[Form]:
+    max_file_bytes = schema.max_file_bytes
     async with _limited(request, max_file_bytes, FORM_OVERHEAD_BYTES).form(max_files=2) as form:
         if any(getattr(value, "size", 0) > max_file_bytes for value in form.values()):
             raise _too_large(max_file_bytes)
@@ -78,7 +93,7 @@ def _locating_faults(place: str) -> Iterator[None]:
         raise SchemaViolation([_describe(fault, place) for fault in error.errors()]) from error
 
 
-def _describe(fault: Mapping[str, Any], place: str) -> dict[str, Any]:
+def _describe(fault: Mapping[str, Any], place: str) -> Fault:
     try:
         echo = json.dumps(fault["input"], allow_nan=False)
         given = json.loads(echo) if len(echo) <= MAX_ECHOED_CHARS else None

@@ -54,7 +54,7 @@ class LiveResponse(Response):
                     await send({"type": "http.response.body", "body": part, "more_body": True})
             except VoiceboxError as error:
                 # Left unfinished, the connection is cut, and no client takes a part for the whole.
-                log.error("A stream of speech failed: %s", error)
+                log.error("A stream of speech failed: %s", type(error).__name__)
             else:
                 await send({"type": "http.response.body"})
 

@@ -2,11 +2,12 @@ from typing import Any
 
 from pydantic import BaseModel
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import Response
+from typing_extensions import TypedDict
 
-from voicebox.api.inputs import MB, read_json
-from voicebox.api.responses import event_stream, message
+from voicebox.api.inputs import MB
+from voicebox.api.operations import Operation
+from voicebox.api.responses import EVENTS, Json, Message, event_stream, message
 from voicebox.api.services import services
 from voicebox.models.catalogue import LISTED_MODELS, find_model
 from voicebox.models.entries import Model
@@ -18,7 +19,25 @@ class ModelIn(BaseModel):
     model_name: str
 
 
-def model_out(pipeline: Pipeline, model: Model) -> dict[str, Any]:
+class ModelOut(TypedDict):
+    model_name: str
+    display_name: str
+    hf_repo_id: str | None
+    downloaded: bool
+    downloading: bool
+    size_mb: float | None
+    loaded: bool
+
+
+class ModelList(TypedDict):
+    models: list[ModelOut]
+
+
+class Folder(TypedDict):
+    path: str
+
+
+def model_out(pipeline: Pipeline, model: Model) -> ModelOut:
     downloaded = pipeline.store.is_downloaded(model)
     return {
         "model_name": model.name,
@@ -44,20 +63,20 @@ def progress_out(name: str, progress: Progress) -> dict[str, Any]:
     }
 
 
-async def get_status(request: Request) -> Response:
+def get_status(request: Request) -> Json[ModelList]:
     pipeline = services(request).pipeline
-    return JSONResponse({"models": [model_out(pipeline, model) for model in LISTED_MODELS]})
+    return Json({"models": [model_out(pipeline, model) for model in LISTED_MODELS]})
 
 
-async def download(request: Request) -> Response:
-    engine, model = find_model((await read_json(request, ModelIn)).model_name)
+async def download(request: Request, body: ModelIn) -> Json[Message]:
+    engine, model = find_model(body.model_name)
     engine.require_module()
     services(request).pipeline.downloads.request(model)
     return message(f"Download of {model.name} started")
 
 
-async def cancel_download(request: Request) -> Response:
-    name = (await read_json(request, ModelIn)).model_name
+async def cancel_download(request: Request, body: ModelIn) -> Json[Message]:
+    name = body.model_name
     await services(request).pipeline.downloads.cancel(name)
     return message(f"Download of {name} cancelled")
 
@@ -68,14 +87,21 @@ async def follow_progress(request: Request) -> Response:
     return event_stream(progress_out(name, progress) async for progress in updates)
 
 
-async def get_cache_folder(request: Request) -> Response:
-    return JSONResponse({"path": str(services(request).pipeline.store.root)})
+async def unload(request: Request) -> Json[Message]:
+    _, model = find_model(request.path_params["name"])
+    await services(request).pipeline.workers.unload(model.name, "on request")
+    return message(f"{model.name} unloaded")
+
+
+async def get_cache_folder(request: Request) -> Json[Folder]:
+    return Json({"path": str(services(request).pipeline.store.root)})
 
 
 ROUTES = (
-    Route("/models/status", get_status),
-    Route("/models/download", download, methods=["POST"]),
-    Route("/models/download/cancel", cancel_download, methods=["POST"]),
-    Route("/models/progress/{name}", follow_progress),
-    Route("/models/cache-dir", get_cache_folder),
+    Operation("GET /models/status", get_status, "Which models are downloaded and loaded"),
+    Operation("POST /models/download", download, "Start downloading a model"),
+    Operation("POST /models/download/cancel", cancel_download, "Stop a download"),
+    Operation("GET /models/progress/{name}", follow_progress, "Follow a download", EVENTS),
+    Operation("GET /models/cache-dir", get_cache_folder, "The models folder"),
+    Operation("POST /models/{name}/unload", unload, "Free a model's memory"),
 )

@@ -2,7 +2,6 @@
 
 import base64
 import json
-from asyncio import to_thread
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Annotated, Any, Literal
@@ -10,14 +9,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import Response
+from typing_extensions import TypedDict
 
-from voicebox.api.inputs import read_json
 from voicebox.api.live import LiveResponse, audio_response, encoded
-from voicebox.api.responses import ignored_header, openai_error
+from voicebox.api.operations import Operation
+from voicebox.api.responses import EVENTS, Json, ignored_header, openai_error
 from voicebox.api.services import Services, services
-from voicebox.audio.formats import FORMATS, Format
+from voicebox.audio.formats import AUDIO_TYPES, FORMATS, Format
 from voicebox.errors import NotFound, NothingToSpeak, VoiceboxError
 from voicebox.models.catalogue import ENGINES, LISTED_ENGINES, OPENAI_VOICES
 from voicebox.models.entries import Engine, Language
@@ -58,8 +57,29 @@ class SpeechIn(BaseModel):
     options: dict[str, Any] = {}
 
 
-async def create_speech(request: Request) -> Response:
-    body = await read_json(request, SpeechIn)
+class OpenAIModel(TypedDict):
+    id: str
+    object: Literal["model"]
+    created: int
+    owned_by: str
+
+
+class OpenAIModelList(TypedDict):
+    object: Literal["list"]
+    data: list[OpenAIModel]
+
+
+class VoiceOut(TypedDict):
+    id: str
+    name: str
+    language: str
+
+
+class VoiceList(TypedDict):
+    voices: list[VoiceOut]
+
+
+async def create_speech(request: Request, body: SpeechIn) -> Response:
     pieces, headers = await _speech(services(request), body)
     form = FORMATS[body.response_format or "mp3"]
     if body.stream_format == "sse":
@@ -139,23 +159,23 @@ def _model_names() -> list[str]:
     return [*OPENAI_MODELS, *own]
 
 
-def _model_out(name: str) -> dict[str, Any]:
+def _model_out(name: str) -> OpenAIModel:
     return {"id": name, "object": "model", "created": 0, "owned_by": "voicebox"}
 
 
-async def list_models(request: Request) -> Response:
-    return JSONResponse({"object": "list", "data": [_model_out(name) for name in _model_names()]})
+async def list_models(request: Request) -> Json[OpenAIModelList]:
+    return Json({"object": "list", "data": [_model_out(name) for name in _model_names()]})
 
 
-async def get_model(request: Request) -> Response:
+async def get_model(request: Request) -> Json[OpenAIModel]:
     _engine_and_size(name := request.path_params["name"])
-    return JSONResponse(_model_out(name))
+    return Json(_model_out(name))
 
 
-async def list_voices(request: Request) -> Response:
+def list_voices(request: Request) -> Json[VoiceList]:
     app = services(request)
-    profiles = await to_thread(app.library.profiles.all)
-    voices = [{"id": p.id, "name": p.name, "language": p.language} for p in profiles]
+    profiles = app.library.profiles.all()
+    voices = [VoiceOut(id=p.id, name=p.name, language=p.language) for p in profiles]
     for engine in LISTED_ENGINES:
         presets = presets_at_hand(app.pipeline.store, engine) if engine.module else ()
         # Several languages have an Alex, and clients show only the name.
@@ -164,12 +184,12 @@ async def list_voices(request: Request) -> Response:
             for p in presets
         )
     voices += ({"id": name, "name": name, "language": "en"} for name in OPENAI_VOICES)
-    return JSONResponse({"voices": voices})
+    return Json({"voices": voices})
 
 
 ROUTES = (
-    Route("/v1/audio/speech", create_speech, methods=["POST"]),
-    Route("/v1/audio/voices", list_voices),
-    Route("/v1/models", list_models),
-    Route("/v1/models/{name}", get_model),
+    Operation("POST /v1/audio/speech", create_speech, "Stream speech", AUDIO_TYPES + EVENTS),
+    Operation("GET /v1/audio/voices", list_voices, "Every name that `voice` can take"),
+    Operation("GET /v1/models", list_models, "Every name that `model` can take"),
+    Operation("GET /v1/models/{name}", get_model, "One model"),
 )

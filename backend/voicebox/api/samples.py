@@ -1,19 +1,17 @@
 from asyncio import to_thread
-from dataclasses import asdict
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
-from pydantic import BaseModel, InstanceOf, StringConstraints
-from starlette.datastructures import UploadFile
+from pydantic import BaseModel, StringConstraints
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import Response
 
-from voicebox.api.inputs import MB, read_form, read_json
-from voicebox.api.responses import audio_file, message
+from voicebox.api.inputs import MB, Upload
+from voicebox.api.operations import Operation
+from voicebox.api.responses import Json, Message, audio_file, message
 from voicebox.api.services import services
+from voicebox.audio.confined import reference_wav
 from voicebox.errors import InvalidInput, NotFound
-
-MAX_UPLOAD_BYTES = 50 * MB
+from voicebox.library.samples import Sample
 
 
 class TranscriptIn(BaseModel):
@@ -22,41 +20,30 @@ class TranscriptIn(BaseModel):
     ]
 
 
-class SampleIn(TranscriptIn):
-    file: InstanceOf[UploadFile]
+class SampleIn(Upload, TranscriptIn):
+    max_file_bytes = 50 * MB
 
 
-def _reference_wav(file: BinaryIO) -> bytes:
-    # FFmpeg's libraries are too slow to load at start-up.
-    from voicebox.audio.encode import encode_wav
-    from voicebox.audio.reference import prepare_reference
-
-    return encode_wav(prepare_reference(file))
-
-
-async def add_sample(request: Request) -> Response:
-    samples, profile_id = services(request).library.samples, request.path_params["id"]
-    async with read_form(request, SampleIn, MAX_UPLOAD_BYTES) as form:
-        wav = await to_thread(_reference_wav, form.file.file)
+async def add_sample(request: Request, form: SampleIn) -> Json[Sample]:
+    app, profile_id = services(request), request.path_params["id"]
+    wav = await app.run_heavy(lambda: reference_wav(form.file.file))
     try:
-        sample = await to_thread(samples.add, profile_id, wav, form.reference_text)
+        sample = await to_thread(app.library.samples.add, profile_id, wav, form.reference_text)
     except NotFound as error:
         raise InvalidInput(str(error)) from error  # Clients expect 400 from this route.
-    return JSONResponse(asdict(sample))
+    return Json(sample)
 
 
-def list_samples(request: Request) -> Response:
-    samples = services(request).library.samples.of_profile(request.path_params["id"])
-    return JSONResponse([asdict(sample) for sample in samples])
+def list_samples(request: Request) -> Json[list[Sample]]:
+    return Json(services(request).library.samples.of_profile(request.path_params["id"]))
 
 
-async def update_sample(request: Request) -> Response:
-    body, samples = await read_json(request, TranscriptIn), services(request).library.samples
-    sample = await to_thread(samples.set_text, request.path_params["id"], body.reference_text)
-    return JSONResponse(asdict(sample))
+def update_sample(request: Request, body: TranscriptIn) -> Json[Sample]:
+    samples = services(request).library.samples
+    return Json(samples.set_text(request.path_params["id"], body.reference_text))
 
 
-def delete_sample(request: Request) -> Response:
+def delete_sample(request: Request) -> Json[Message]:
     services(request).library.samples.delete(request.path_params["id"])
     return message("Sample deleted")
 
@@ -68,9 +55,9 @@ def get_sample_audio(request: Request) -> Response:
 
 
 ROUTES = (
-    Route("/profiles/samples/{id}", update_sample, methods=["PUT"]),
-    Route("/profiles/samples/{id}", delete_sample, methods=["DELETE"]),
-    Route("/profiles/{id}/samples", add_sample, methods=["POST"]),
-    Route("/profiles/{id}/samples", list_samples),
-    Route("/samples/{id}", get_sample_audio),
+    Operation("PUT /profiles/samples/{id}", update_sample, "Correct a sample's transcript"),
+    Operation("DELETE /profiles/samples/{id}", delete_sample, "Delete a sample"),
+    Operation("POST /profiles/{id}/samples", add_sample, "Add a recording to a profile"),
+    Operation("GET /profiles/{id}/samples", list_samples, "A profile's samples"),
+    Operation("GET /samples/{id}", get_sample_audio, "A sample's audio", ["audio/wav"]),
 )

@@ -1,13 +1,21 @@
 """The long-lived objects that routes work with. The lifespan owns them."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
+
+MAX_HEAVY_TASKS = 4
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,12 @@ class Services:
     pipeline: Pipeline
     jobs: Jobs
     lifetime: Lifetime
+    _heavy: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HEAVY_TASKS))
+
+    async def run_heavy(self, work: Callable[[], T]) -> T:
+        """For seconds of work: a burst of it must take neither all the memory nor every thread."""
+        async with self._heavy:
+            return await run_in_threadpool(work)
 
 
 def services(request: Request) -> Services:

@@ -1,21 +1,42 @@
+from typing import Any
+
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from typing_extensions import TypedDict
 
 from voicebox import __version__
-from voicebox.api.responses import message
+from voicebox.api.openapi import describe
+from voicebox.api.operations import Operation
+from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
 from voicebox.models.catalogue import LISTED_MODELS
 
 
-async def root(request: Request) -> Response:
-    return JSONResponse({"message": "voicebox API", "version": __version__})
+class Greeting(Message):
+    version: str
 
 
-async def health(request: Request) -> Response:
+class Health(TypedDict):
+    status: str
+    model_loaded: bool
+    model_downloaded: bool
+    model_size: str | None
+    gpu_available: bool
+    gpu_type: str | None
+    vram_used_mb: float | None
+    backend_type: str
+    backend_variant: str
+    supports_rocm: bool
+    gpu_compatibility_warning: str | None
+
+
+async def root(request: Request) -> Json[Greeting]:
+    return Json({"message": "voicebox API", "version": __version__})
+
+
+async def health(request: Request) -> Json[Health]:
     pipeline = services(request).pipeline
     loaded = [model for model in LISTED_MODELS if pipeline.workers.is_loaded(model.name)]
-    return JSONResponse(
+    return Json(
         {
             "status": "healthy",
             "model_loaded": bool(loaded),
@@ -33,19 +54,24 @@ async def health(request: Request) -> Response:
     )
 
 
-async def shutdown(request: Request) -> Response:
+async def shutdown(request: Request) -> Json[Message]:
     services(request).lifetime.stop.set()
     return message("Shutting down")
 
 
-async def disable_watchdog(request: Request) -> Response:
+async def disable_watchdog(request: Request) -> Json[Message]:
     services(request).lifetime.outlive_parent()
     return message("Watchdog disabled")
 
 
+def get_description(request: Request) -> Json[dict[str, Any]]:
+    return Json(describe(request.app.routes))
+
+
 ROUTES = (
-    Route("/", root),
-    Route("/health", health),
-    Route("/shutdown", shutdown, methods=["POST"]),
-    Route("/watchdog/disable", disable_watchdog, methods=["POST"]),
+    Operation("GET /", root, "The server's version"),
+    Operation("GET /health", health, "Whether the server is up; needs no key"),
+    Operation("GET /openapi.json", get_description, "This description"),
+    Operation("POST /shutdown", shutdown, "Stop the server"),
+    Operation("POST /watchdog/disable", disable_watchdog, "Let the server outlive its parent"),
 )

@@ -1,20 +1,17 @@
 """The front end's preview, and its pronunciation dictionary."""
 
-from asyncio import to_thread
-from dataclasses import asdict
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from typing_extensions import TypedDict
 
-from voicebox.api.inputs import read_json
-from voicebox.api.responses import message
+from voicebox.api.operations import Operation
+from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
 from voicebox.errors import InvalidInput
 from voicebox.library.library import Library
-from voicebox.library.pronunciations import PronunciationDraft
+from voicebox.library.pronunciations import Pronunciation, PronunciationDraft
 from voicebox.models.catalogue import DEFAULT_ENGINE, find_engine
 from voicebox.models.entries import Language
 from voicebox.speech.plan import Wording
@@ -37,55 +34,60 @@ class PronunciationIn(BaseModel):
     match_case: bool = False
 
 
-def _preview(library: Library, body: PreviewIn) -> Response:
+class Preview(TypedDict):
+    spoken: str
+    chunks: list[str]
+
+
+def _preview(library: Library, body: PreviewIn) -> Json[Preview]:
     engine = find_engine(body.engine) if body.engine else DEFAULT_ENGINE
     language = body.language or DEFAULT_LANGUAGE
     check_pauses(body.text)
     dictionary = library.pronunciations.for_language(language)
     chunks = [c.spoken.text for c in chunks_of(body, language, engine, dictionary, body.stream)]
-    return JSONResponse({"spoken": " ".join(chunks), "chunks": chunks})
+    return Json({"spoken": " ".join(chunks), "chunks": chunks})
 
 
-async def preview(request: Request) -> Response:
-    return await to_thread(_preview, services(request).library, await read_json(request, PreviewIn))
+async def preview(request: Request, body: PreviewIn) -> Json[Preview]:
+    app = services(request)
+    return await app.run_heavy(lambda: _preview(app.library, body))
 
 
-async def _read_entry(request: Request) -> PronunciationDraft:
-    body = await read_json(request, PronunciationIn)
+def _draft(body: PronunciationIn) -> PronunciationDraft:
     if not is_speakable(body.spoken):
         raise InvalidInput("`spoken` has nothing to speak: it holds no letter or digit")
     return PronunciationDraft(**body.model_dump())
 
 
-def list_entries(request: Request) -> Response:
-    return JSONResponse([asdict(entry) for entry in services(request).library.pronunciations.all()])
+def list_entries(request: Request) -> Json[list[Pronunciation]]:
+    return Json(services(request).library.pronunciations.all())
 
 
-async def add_entry(request: Request) -> Response:
+def add_entry(request: Request, body: PronunciationIn) -> Json[Pronunciation]:
     entries = services(request).library.pronunciations
-    return JSONResponse(asdict(await to_thread(entries.create, await _read_entry(request))))
+    return Json(entries.create(_draft(body)))
 
 
-def get_entry(request: Request) -> Response:
+def get_entry(request: Request) -> Json[Pronunciation]:
     entries = services(request).library.pronunciations
-    return JSONResponse(asdict(entries.get(request.path_params["id"])))
+    return Json(entries.get(request.path_params["id"]))
 
 
-async def update_entry(request: Request) -> Response:
-    entries, draft = services(request).library.pronunciations, await _read_entry(request)
-    return JSONResponse(asdict(await to_thread(entries.update, request.path_params["id"], draft)))
+def update_entry(request: Request, body: PronunciationIn) -> Json[Pronunciation]:
+    entries = services(request).library.pronunciations
+    return Json(entries.update(request.path_params["id"], _draft(body)))
 
 
-def delete_entry(request: Request) -> Response:
+def delete_entry(request: Request) -> Json[Message]:
     services(request).library.pronunciations.delete(request.path_params["id"])
     return message("Pronunciation deleted")
 
 
 ROUTES = (
-    Route("/text/preview", preview, methods=["POST"]),
-    Route("/pronunciations", list_entries),
-    Route("/pronunciations", add_entry, methods=["POST"]),
-    Route("/pronunciations/{id}", get_entry),
-    Route("/pronunciations/{id}", update_entry, methods=["PUT"]),
-    Route("/pronunciations/{id}", delete_entry, methods=["DELETE"]),
+    Operation("POST /text/preview", preview, "How a text would be read"),
+    Operation("GET /pronunciations", list_entries, "The pronunciation dictionary"),
+    Operation("POST /pronunciations", add_entry, "Add a pronunciation"),
+    Operation("GET /pronunciations/{id}", get_entry, "One pronunciation"),
+    Operation("PUT /pronunciations/{id}", update_entry, "Replace a pronunciation"),
+    Operation("DELETE /pronunciations/{id}", delete_entry, "Delete a pronunciation"),
 )

@@ -1,7 +1,7 @@
 """Reads an uploaded recording, whatever its name says it is."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import BinaryIO
 
 import av
@@ -14,16 +14,26 @@ from voicebox.utterance import Audio
 CONTAINERS = "wav,w64,aiff,caf,flac,mp3,aac,mov,ogg,matroska,amr"
 # Recorders and taggers often leave a broken frame at either end. More is real damage.
 MAX_DAMAGED_PACKETS = 2
+MAX_CHANNELS = 32
+# Of all channels, for each second that is allowed: stereo at 192 kHz may take the whole time.
+MAX_SAMPLES_PER_SECOND = 400_000
+RATES = range(1000, 768_001)
+# FFmpeg reads it by itself, many times faster than through a Python file.
+STANDARD_INPUT = "fd:"
+OPTIONS = {
+    "format_whitelist": CONTAINERS,
+    "protocol_whitelist": "fd",
+    "max_pixels": "1",  # It would decode cover art and video to learn their size.
+}
 
 
-def decode(file: BinaryIO, rate: int, max_seconds: float) -> Audio:
+def decode(file: BinaryIO | str, rate: int, max_seconds: float) -> Audio:
     """The first audio stream, with its channels averaged."""
     pieces = [np.zeros(0, np.float32)]
     try:
         for _, frames in groupby(_frames(file, max_seconds), _frame_format):
             resampler = av.AudioResampler("fltp", rate=rate)
-            resampled = [out for frame in frames for out in resampler.resample(frame)]
-            resampled += resampler.resample(None)
+            resampled = chain.from_iterable(map(resampler.resample, chain(frames, [None])))
             pieces += (frame.to_ndarray().mean(axis=0, dtype=np.float32) for frame in resampled)
     except av.FFmpegError as error:
         raise InvalidInput(
@@ -40,10 +50,9 @@ def _frame_format(frame: av.AudioFrame) -> tuple[str, str, int]:
     return frame.format.name, frame.layout.name, frame.sample_rate
 
 
-def _frames(file: BinaryIO, max_seconds: float) -> Iterator[av.AudioFrame]:
-    options = {"format_whitelist": CONTAINERS}
-    seconds, damaged = 0.0, 0
-    with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+def _frames(file: BinaryIO | str, max_seconds: float) -> Iterator[av.AudioFrame]:
+    seconds, samples, damaged = 0.0, 0, 0
+    with av.open(file, "r", options=OPTIONS, metadata_errors="ignore") as container:
         if not container.streams.audio:
             return
         for packet in container.demux(container.streams.audio[0]):
@@ -55,7 +64,15 @@ def _frames(file: BinaryIO, max_seconds: float) -> Iterator[av.AudioFrame]:
                     raise
                 continue
             for frame in frames:
+                if frame.sample_rate not in RATES or frame.layout.nb_channels > MAX_CHANNELS:
+                    raise InvalidInput(
+                        f"the file claims {frame.layout.nb_channels} channels at "
+                        f"{frame.sample_rate} Hz, which no recording of a voice has"
+                    )
                 seconds += frame.samples / frame.sample_rate
                 if seconds > max_seconds:
                     raise InvalidInput(f"too long: it runs for over {max_seconds:g} s")
+                samples += frame.samples * frame.layout.nb_channels
+                if samples > max_seconds * MAX_SAMPLES_PER_SECOND:
+                    raise InvalidInput(f"too long for its rate and channels: over {seconds:.0f} s")
                 yield frame

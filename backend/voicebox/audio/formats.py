@@ -28,3 +28,4 @@ FORMATS = {
     "m4a": Format("audio/mp4", "ipod", "aac", 64_000),
     "m4b": Format("audio/mp4", "ipod", "aac", 64_000, options={"brand": "M4B "}),
 }
+AUDIO_TYPES = tuple(form.media_type for form in FORMATS.values())

@@ -18,6 +18,7 @@ from voicebox.folders import find_folders
 from voicebox.library.library import Library, library_if_any
 from voicebox.models.catalogue import FALLBACK_ENGINE, find_engine
 from voicebox.models.entries import Engine
+from voicebox.settings import Limits
 from voicebox.speech.chapters import Chapters
 from voicebox.speech.clip import Clip
 from voicebox.speech.named_voices import named_voice
@@ -44,9 +45,9 @@ def checked_request(arguments: Namespace) -> SpeechRequest:
         raise InvalidInput(describe_faults(error)) from error
 
 
-async def say(arguments: Namespace, request: SpeechRequest) -> None:
+async def say(arguments: Namespace, request: SpeechRequest, limits: Limits) -> None:
     folders = find_folders(arguments.data_dir)
-    async with aclosing(Pipeline(folders)) as pipeline:
+    async with aclosing(Pipeline(folders, limits)) as pipeline:
         with library_if_any(folders.data) as library:
             script = await _script(pipeline, library, request, arguments.voice)
         for field in ignored_fields(script.plan):

@@ -64,6 +64,8 @@ def _suffer(fault: str | None) -> None:
             os._exit(CRASH_EXIT_CODE)
         case "hang":
             threading.Event().wait()
+        case "spin":
+            sum(range(sys.maxsize))  # Like native code, it lets no other thread run.
 
 
 ENGINE = DummyEngine

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from voicebox.errors import VoiceboxError
 from voicebox.library.migrations import MIGRATIONS
+from voicebox.library.reserve import Reserve
 
 # Not voicebox.db, which in the desktop app's folder belongs to Voicebox 0.5.0.
 DATABASE_FILE = "library.db"
@@ -19,6 +20,8 @@ class Database:
     def __init__(self, folder: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.folder = folder
         self._lock = threading.RLock()
+        self._reserve = Reserve(folder)
+        self._reserve.release_if_full()
         path = folder / DATABASE_FILE
         try:
             self._connection = sqlite3.connect(path, check_same_thread=False)
@@ -43,6 +46,15 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock, self._connection:
             yield self._connection
+
+    @contextmanager
+    def urgent_transaction(self) -> Iterator[sqlite3.Connection]:
+        """One that has to work on a full disk, as deleting does."""
+        with self._lock:
+            self._reserve.release_if_full()
+            with self._connection:
+                yield self._connection
+            self._reserve.restore()
 
     def query(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         with self.transaction() as connection:

@@ -2,14 +2,15 @@
 
 import json
 import sqlite3
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from voicebox.errors import InvalidInput, NotFound
-from voicebox.files import remove_partial_files
 from voicebox.library.database import Database, insert, new_id, now
+from voicebox.library.loose_files import mark_loose, remove_loose
 from voicebox.library.profiles import forget_deleted_profiles, require_profile
 
 
@@ -42,6 +43,7 @@ class Generation:
 
 FOLDER = "generations"
 TIMINGS = "jsonl"
+INTERRUPTED = "The server stopped before this generation finished"
 SELECT = """
     SELECT *, (SELECT name FROM profiles WHERE id = profile_id) AS profile_name FROM generations
 """
@@ -51,10 +53,12 @@ UNFINISHED = f"status NOT IN ('{Status.COMPLETED}', '{Status.FAILED}')"
 class Generations:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # Failures, by id, that the disk would not take. Reads show them all the same.
+        self._unrecorded: dict[str, str] = {}
 
     def get(self, generation_id: str) -> Generation:
         for row in self._database.query(f"{SELECT} WHERE id = ?", generation_id):
-            return _generation(row)
+            return self._generation(row)
         raise NotFound("Generation not found")
 
     def page(
@@ -67,7 +71,12 @@ class Generations:
         order = "ORDER BY created_at DESC, rowid DESC LIMIT ? OFFSET ?"
         rows = self._database.query(f"{SELECT} {where} {order}", *given.values(), limit, offset)
         count = self._database.query(f"SELECT count(*) FROM generations {where}", *given.values())
-        return [_generation(row) for row in rows], count[0][0]
+        return [self._generation(row) for row in rows], count[0][0]
+
+    def unfinished(self) -> list[Generation]:
+        """The oldest first."""
+        rows = self._database.query(f"{SELECT} WHERE {UNFINISHED} ORDER BY created_at, rowid")
+        return [self._generation(row) for row in rows]
 
     def totals_by_profile(self) -> list[tuple[str, int, float]]:
         """Each profile's id, number of generations and seconds of audio."""
@@ -75,6 +84,7 @@ class Generations:
         return [tuple(row) for row in self._database.query(sql)]
 
     def create(self, profile_id: str, text: str, settings: dict[str, Any]) -> Generation:
+        self.record_failures()
         generation_id = new_id()
         row = {
             "id": generation_id,
@@ -89,10 +99,29 @@ class Generations:
             insert(connection, "generations", row)
         return self.get(generation_id)
 
-    def set_status(self, generation_id: str, status: Status, error: str | None = None) -> None:
+    def set_status(self, generation_id: str, status: Status, started: bool) -> None:
         """Has no effect on a generation that has ended."""
+        sql = f"UPDATE generations SET status = ?, started = ? WHERE id = ? AND {UNFINISHED}"
+        self._database.query(sql, status, started, generation_id)
+
+    def fail(self, generation_id: str, error: str) -> None:
+        """Succeeds even where the disk takes no writes."""
+        self._unrecorded[generation_id] = error
+        with suppress(sqlite3.Error):
+            self.record_failures()
+
+    def record_failures(self) -> None:
+        if not self._unrecorded:
+            return
         sql = f"UPDATE generations SET status = ?, error = ? WHERE id = ? AND {UNFINISHED}"
-        self._database.query(sql, status, error, generation_id)
+        with self._database.urgent_transaction() as connection:
+            for generation_id, error in self._unrecorded.copy().items():
+                failed = connection.execute(sql, (Status.FAILED, error, generation_id)).rowcount
+                for extension in ("wav", TIMINGS) if failed else ():
+                    with suppress(OSError):
+                        self.file(generation_id, extension).unlink()
+                connection.commit()
+                del self._unrecorded[generation_id]
 
     def file(self, generation_id: str, extension: str) -> Path:
         """Its audio, its timings, or its audio in another format."""
@@ -106,6 +135,7 @@ class Generations:
         return self.get(generation_id)
 
     def reopen(self, generation_id: str) -> Generation:
+        self.record_failures()
         generation = self.get(generation_id)
         if generation.status != Status.FAILED:
             raise InvalidInput("Only a failed generation can be retried")
@@ -114,14 +144,15 @@ class Generations:
                 require_profile(connection, generation.profile_id)
             except NotFound:
                 raise InvalidInput("The generation's profile has been deleted") from None
-            sql = "UPDATE generations SET status = ?, error = NULL WHERE id = ?"
+            sql = "UPDATE generations SET status = ?, error = NULL, started = 0 WHERE id = ?"
             connection.execute(sql, (Status.GENERATING, generation_id))
         return self.get(generation_id)
 
-    def fail_unfinished(self, error: str) -> None:
-        sql = f"UPDATE generations SET status = ?, error = ? WHERE {UNFINISHED}"
-        self._database.query(sql, Status.FAILED, error)
-        remove_partial_files(self._database.folder / FOLDER)
+    def fail_interrupted(self) -> None:
+        """One of them may be what brought the server down, so none runs again unasked."""
+        sql = f"SELECT id FROM generations WHERE {UNFINISHED} AND started"
+        self._unrecorded |= {row["id"]: INTERRUPTED for row in self._database.query(sql)}
+        self.record_failures()
 
     def toggle_favorite(self, generation_id: str) -> bool:
         sql = "UPDATE generations SET is_favorited = NOT is_favorited WHERE id = ?"
@@ -133,23 +164,26 @@ class Generations:
             raise NotFound("Generation not found")
 
     def delete_failed(self) -> int:
+        self.record_failures()
         return self._delete_where("status = ?", Status.FAILED)
 
     def _delete_where(self, condition: str, value: str) -> int:
-        with self._database.transaction() as connection:
+        with self._database.urgent_transaction() as connection:
             sql = f"DELETE FROM generations WHERE {condition} RETURNING id"
-            ids = {generation_id for (generation_id,) in connection.execute(sql, (value,))}
+            paths = [f"{FOLDER}/{row['id']}.wav" for row in connection.execute(sql, (value,))]
+            mark_loose(connection, paths)
             forget_deleted_profiles(connection)
-        for path in (self._database.folder / FOLDER).glob("*"):
-            if path.stem in ids:
-                path.unlink(missing_ok=True)
-        return len(ids)
+        remove_loose(self._database, paths)
+        return len(paths)
 
-
-def _generation(row: sqlite3.Row) -> Generation:
-    decoded = {
-        "settings": json.loads(row["settings"]),
-        "status": Status(row["status"]),
-        "is_favorited": bool(row["is_favorited"]),
-    }
-    return Generation(**dict(row) | decoded)
+    def _generation(self, row: sqlite3.Row) -> Generation:
+        columns: dict[str, Any] = dict(row) | {
+            "settings": json.loads(row["settings"]),
+            "status": Status(row["status"]),
+            "is_favorited": bool(row["is_favorited"]),
+        }
+        del columns["started"]
+        generation, error = Generation(**columns), self._unrecorded.get(row["id"])
+        if error and not generation.has_ended:
+            return replace(generation, status=Status.FAILED, error=error)
+        return generation

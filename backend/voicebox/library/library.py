@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from voicebox.files import remove_partial_files
 from voicebox.library.database import DATABASE_FILE, Database
-from voicebox.library.generations import Generations
-from voicebox.library.profiles import Profiles
+from voicebox.library.generations import FOLDER, Generations
+from voicebox.library.loose_files import remove_all_loose
+from voicebox.library.profiles import Profiles, profile_folder
 from voicebox.library.pronunciations import Pronunciations
 from voicebox.library.samples import Samples
 
@@ -23,6 +25,13 @@ class Library:
         self.pronunciations = Pronunciations(self._database)
         self.samples = Samples(self._database)
         self.generations = Generations(self._database)
+
+    def recover(self) -> None:
+        """Clears up after a server that was killed. No other may be using the folder."""
+        self.generations.fail_interrupted()
+        remove_all_loose(self._database)
+        for folder in (self.folder / FOLDER, *self.folder.glob(profile_folder("*"))):
+            remove_partial_files(folder)
 
     def close(self) -> None:
         self._database.close()

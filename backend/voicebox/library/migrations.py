@@ -57,4 +57,10 @@ MIGRATIONS = (
         identity TEXT NOT NULL UNIQUE
     );
     """,
+    """
+    ALTER TABLE generations ADD started INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX unfinished_generations ON generations (created_at)
+        WHERE status NOT IN ('completed', 'failed');
+    CREATE TABLE loose_files (path TEXT PRIMARY KEY);
+    """,
 )

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, fields
 
 from voicebox.errors import InvalidInput, NotFound
 from voicebox.library.database import Database, insert, new_id, now
+from voicebox.library.loose_files import mark_loose, remove_loose
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,19 +73,18 @@ class Profiles:
 
     def delete(self, profile_id: str) -> None:
         """Removes the voice and its samples. What it has spoken stays in the history."""
-        with self._database.transaction() as connection:
+        with self._database.urgent_transaction() as connection:
             require_profile(connection, profile_id)
-            samples = connection.execute(
-                "DELETE FROM samples WHERE profile_id = ? RETURNING audio_path", (profile_id,)
-            ).fetchall()
+            sql = "DELETE FROM samples WHERE profile_id = ? RETURNING audio_path"
+            paths = [path for (path,) in connection.execute(sql, (profile_id,))]
+            mark_loose(connection, paths)
             connection.execute(
                 "UPDATE profiles SET deleted = 1, description = NULL, personality = NULL, "
                 "design_prompt = NULL WHERE id = ?",
                 (profile_id,),
             )
             forget_deleted_profiles(connection)
-        for (path,) in samples:
-            (self._database.folder / path).unlink(missing_ok=True)
+        remove_loose(self._database, paths)
         with suppress(OSError):
             (self._database.folder / profile_folder(profile_id)).rmdir()
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from voicebox.errors import NotFound
 from voicebox.files import write_atomically
 from voicebox.library.database import Database, insert, new_id, now
+from voicebox.library.loose_files import mark_loose, remove_loose, unmark_loose
 from voicebox.library.profiles import profile_folder, require_profile
 
 COLUMNS = "id, profile_id, audio_path, reference_text"
@@ -34,13 +35,17 @@ class Samples:
         sample_id = new_id()
         path = f"{profile_folder(profile_id)}/{sample_id}.wav"
         sample = Sample(sample_id, profile_id, path, reference_text)
+        with self._database.transaction() as connection:
+            require_profile(connection, profile_id)
+            mark_loose(connection, [path])
         try:
             with self._database.transaction() as connection:
                 require_profile(connection, profile_id)
                 write_atomically(self._database.folder / path, wav)
                 insert(connection, "samples", {**asdict(sample), "created_at": now()})
-        except sqlite3.Error:
-            (self._database.folder / path).unlink(missing_ok=True)
+                unmark_loose(connection, [path])
+        except Exception:
+            remove_loose(self._database, [path])
             raise
         return sample
 
@@ -50,8 +55,10 @@ class Samples:
 
     def delete(self, sample_id: str) -> None:
         sql = f"DELETE FROM samples WHERE id = ? RETURNING {COLUMNS}"
-        sample = _only(self._database.query(sql, sample_id))
-        (self._database.folder / sample.audio_path).unlink(missing_ok=True)
+        with self._database.urgent_transaction() as connection:
+            paths = [_only(connection.execute(sql, (sample_id,)).fetchall()).audio_path]
+            mark_loose(connection, paths)
+        remove_loose(self._database, paths)
 
 
 def _only(rows: list[sqlite3.Row]) -> Sample:

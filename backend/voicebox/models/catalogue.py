@@ -49,6 +49,7 @@ KOKORO = Engine(
             revision="1939ad2a8e416c0acfeecc08a694d14ef25f2231",
             files=("tokenizer.json", "onnx/model.onnx"),
             voice_files=tuple(preset.files[0] for preset in KOKORO_PRESETS),
+            memory_mb=1900,
         ),
     ),
     presets=KOKORO_PRESETS,
@@ -78,6 +79,7 @@ PIPER = Engine(
             repo="rhasspy/piper-voices",
             revision="787e2bde51f316fdd6727dbe37b765f37c766413",
             voice_files=PIPER_DEFAULT.files,
+            memory_mb=600,
         ),
     ),
     preset_index=PIPER_INDEX,
@@ -90,14 +92,14 @@ PIPER = Engine(
 class DummyOptions(Options):
     word_seconds: float = Field(0.3, ge=0.01, le=5)
     delay_seconds: float = Field(0, ge=0, le=60)
-    fault: Literal["raise", "out_of_memory", "crash", "hang", "silence"] | None = None
+    fault: Literal["raise", "out_of_memory", "crash", "hang", "spin", "silence"] | None = None
     fault_chunk: int = Field(0, ge=0)
 
 
 DUMMY = Engine(
     name="dummy",
     module="voicebox.engines.dummy",
-    models=(Model("dummy", "Dummy"),),
+    models=(Model("dummy", "Dummy", memory_mb=50),),
     presets=(Preset("one", "One", "female", "en"), Preset("two", "Two", "male", "en")),
     default_preset="one",
     clones=True,

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import shutil
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import httpx
 from filelock import AsyncFileLock
 
-from voicebox.errors import DownloadFailed
+from voicebox.errors import DownloadFailed, storage_fault
 from voicebox.models import hub
 from voicebox.models.catalogue import LISTED_MODELS
 from voicebox.models.entries import Model
@@ -18,14 +19,23 @@ from voicebox.watched import Watched
 
 REPLAY_SECONDS = 2
 CANCELLED = "Download cancelled"
+MB = 2**20
+# A download must leave room for whatever else writes to the disk.
+SPARE_BYTES = 50 * MB
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    file: str | None = None  # The one file that it is about, if the hub itself works.
 
 
 class Downloads:
     def __init__(self, store: ModelStore) -> None:
         self.store = store
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._tasks: dict[str, asyncio.Task[Failure | None]] = {}
         self._progress = {model.name: Watched[Progress | None](None) for model in LISTED_MODELS}
         self._requested: set[str] = set()
 
@@ -40,19 +50,17 @@ class Downloads:
 
     async def ensure(self, model: Model, needed: Sequence[str]) -> None:
         """Returns once `needed` is on disk. Cancelling the wait leaves the download running."""
-        while self.store.missing(model, needed) and self.is_running(model):
-            await asyncio.wait([self._tasks[model.name]])
-            if (ended := self._progress[model.name].value) and ended.error == CANCELLED:
-                raise DownloadFailed(CANCELLED)
-        if not self.store.missing(model, needed):
-            return
-        # A first use brings the other voices too, so that they all work offline afterwards.
-        others = model.voice_files if self.store.missing(model, model.files) else ()
-        self._start(model, [*needed, *others])
-        await asyncio.wait([self._tasks[model.name]])
-        if self.store.missing(model, needed):
-            ended = self._progress[model.name].value
-            raise DownloadFailed((ended and ended.error) or CANCELLED)
+        while missing := self.store.missing(model, needed):
+            if not self.is_running(model):
+                # A first use brings the other voices too, so that they all work offline afterwards.
+                others = model.voice_files if self.store.missing(model, model.files) else ()
+                self._start(model, [*needed, *others])
+            await asyncio.wait([task := self._tasks[model.name]])
+            failure = Failure(CANCELLED) if task.cancelled() else task.result()
+            # Those who waited for one download share its failure, unless it was another's file.
+            concerns_us = failure and failure.file in (None, *missing)
+            if failure and concerns_us and self.store.missing(model, needed):
+                raise DownloadFailed(failure.message)
 
     async def cancel(self, name: str) -> None:
         self._requested.discard(name)
@@ -83,15 +91,19 @@ class Downloads:
         self._progress[model.name].set(Progress("downloading"))
         self._tasks[model.name] = asyncio.create_task(self._download(model, files))
 
-    async def _download(self, model: Model, files: Sequence[str]) -> None:
+    async def _download(self, model: Model, files: Sequence[str]) -> Failure | None:
         watched = self._progress[model.name]
         try:
             total = await self._fetch_missing(model, files)
         except Exception as error:  # Whatever the cause, those who wait must hear of the end.
             message = f"Could not download {model.display_name}: {_cause(error)}"
+            file = error.name if isinstance(error, hub.FileFailed) else None
+            if file:
+                message += f". To supply it by hand, put it at {self.store.snapshot(model) / file}"
             watched.set(Progress("error", error=message))
-        else:
-            watched.set(Progress("complete", total, total))
+            return Failure(message, file)
+        watched.set(Progress("complete", total, total))
+        return None
 
     async def _fetch_missing(self, model: Model, files: Sequence[str]) -> int:
         if not self.store.missing(model, files):
@@ -99,15 +111,19 @@ class Downloads:
         scratch = self.store.repository(model) / "blobs"
         scratch.mkdir(parents=True, exist_ok=True)
         # Another process, such as the `say` command, may be fetching the same model.
-        async with AsyncFileLock(scratch / "voicebox.lock"), hub.connect() as client:
+        async with (
+            AsyncFileLock(scratch / "voicebox.lock"),
+            await asyncio.to_thread(hub.connect) as client,
+        ):
             names = self.store.missing(model, dict.fromkeys(files))
             remotes, refusal = await _describe_all(client, model, names)
             progress = Progress("downloading", total=sum(remote.size for remote in remotes))
             if remotes:
-                log.info("Downloading %s (%.0f MB)", model.display_name, progress.total / 2**20)
+                self._check_space(model, remotes)
+                log.info("Downloading %s (%.0f MB)", model.display_name, progress.total / MB)
             for remote in remotes:
                 progress = replace(progress, filename=remote.name)
-                partial = scratch / f"{model.revision}--{remote.name}.incomplete".replace("/", "--")
+                partial = self.store.partial(model, remote.name)
                 report = Reporter(self._progress[model.name], progress)
                 await hub.fetch(client, remote, partial, report)
                 target = self.store.snapshot(model) / remote.name
@@ -118,16 +134,26 @@ class Downloads:
             raise refusal
         return progress.total
 
+    def _check_space(self, model: Model, remotes: list[hub.RemoteFile]) -> None:
+        held = sum(hub.held_bytes(self.store.partial(model, remote.name)) for remote in remotes)
+        needed = sum(remote.size for remote in remotes) - held + SPARE_BYTES
+        free = shutil.disk_usage(self.store.repository(model)).free
+        if free < needed:
+            raise DownloadFailed(
+                f"not enough disk space: it needs {needed / MB:.0f} MB in {self.store.root}, "
+                f"and {free / MB:.0f} MB are free"
+            )
+
 
 async def _describe_all(
     client: httpx.AsyncClient, model: Model, names: list[str]
-) -> tuple[list[hub.RemoteFile], DownloadFailed | None]:
+) -> tuple[list[hub.RemoteFile], hub.FileFailed | None]:
     """The files before the first that the hub refuses. Those needed most come first."""
     remotes = []
     try:
         for name in names:
             remotes.append(await hub.describe(client, model, name))
-    except DownloadFailed as refusal:
+    except hub.FileFailed as refusal:
         return remotes, refusal
     return remotes, None
 
@@ -137,4 +163,6 @@ def _cause(error: Exception) -> str:
         return "the hub stopped answering"
     if isinstance(error, httpx.ConnectError):
         return f"the hub cannot be reached ({error})"
+    if isinstance(error, OSError):
+        return storage_fault(error)
     return str(error) or type(error).__name__

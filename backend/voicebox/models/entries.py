@@ -42,6 +42,7 @@ class Model:
     files: tuple[str, ...] = ()
     voice_files: tuple[str, ...] = ()
     size: str | None = None
+    memory_mb: int = 0  # Its worker's, on a long text.
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from voicebox.errors import InvalidInput
+from voicebox.errors import DownloadFailed, InvalidInput, damaged_file
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine, Preset
 from voicebox.models.store import ModelStore
@@ -16,7 +16,11 @@ async def list_presets(downloads: Downloads, engine: Engine) -> tuple[Preset, ..
         return engine.presets
     model = engine.models[0]
     await downloads.ensure(model, [index.file])
-    return index.parse((downloads.store.snapshot(model) / index.file).read_bytes())
+    path = downloads.store.snapshot(model) / index.file
+    try:
+        return index.parse(path.read_bytes())
+    except (ValueError, TypeError):
+        raise DownloadFailed(damaged_file(path)) from None
 
 
 def presets_at_hand(store: ModelStore, engine: Engine) -> tuple[Preset, ...]:

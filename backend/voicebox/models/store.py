@@ -17,6 +17,11 @@ class ModelStore:
     def snapshot(self, model: Model) -> Path:
         return self.repository(model) / "snapshots" / model.revision
 
+    def partial(self, model: Model, name: str) -> Path:
+        """Where a file grows until it is whole."""
+        flat = f"{model.revision}--{name}.incomplete".replace("/", "--")
+        return self.repository(model) / "blobs" / flat
+
     def missing(self, model: Model, files: Iterable[str]) -> list[str]:
         return [name for name in files if not (self.snapshot(model) / name).is_file()]
 

@@ -9,18 +9,19 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from voicebox.errors import InvalidInput, VoiceboxError
-from voicebox.library.generations import TIMINGS, Generation, Status
+from voicebox.errors import Busy, InvalidInput, VoiceboxError, storage_fault
+from voicebox.library.generations import INTERRUPTED, TIMINGS, Generation, Status
 from voicebox.library.library import Library
 from voicebox.speech.clip import Clip
 from voicebox.speech.lanes import Lanes
 from voicebox.speech.pipeline import Pipeline
 from voicebox.speech.plan import Plan
-from voicebox.speech.script import script_for
+from voicebox.speech.script import Script, script_for
 from voicebox.watched import Watched
 
 CANCELLED = "Generation cancelled"
-INTERRUPTED = "The server stopped before this generation finished"
+# Waiting texts are held in memory.
+MAX_QUEUED_CHARS = 20_000_000
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Job:
     work: asyncio.Task[None] = field(init=False)
     outcome: asyncio.Task[None] = field(init=False)
     stop_reason: str | None = None
+    has_started: bool = False
 
     @property
     def generation(self) -> Generation:
@@ -56,7 +58,7 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, library: Library, pipeline: Pipeline) -> None:
+    def __init__(self, library: Library, pipeline: Pipeline, max_queue: int) -> None:
         self._library = library
         self._generations = library.generations
         self._pipeline = pipeline
@@ -64,17 +66,29 @@ class Jobs:
         self._lanes = Lanes()
         # Held while an unfinished row and its job do not yet, or no longer, both exist.
         self._bookkeeping = asyncio.Lock()
-        self._generations.fail_unfinished(INTERRUPTED)
+        self._max_queue = max_queue
+        self._is_closed = False
+        for generation in self._generations.unfinished():
+            self._start(generation)
+
+    async def run_until(self, stop: asyncio.Event) -> None:
+        """Jobs that have not started by then stay queued for the next server."""
+        await stop.wait()
+        self._is_closed = True
+        await asyncio.gather(*(_stop(job, INTERRUPTED) for job in self._active.values()))
 
     async def submit(self, profile_id: str, plan: Plan) -> Generation:
         settings = plan.model_dump(exclude={"text"})
         async with self._bookkeeping:
+            self._check_room(plan.text)
             return self._start(
                 await to_thread(self._generations.create, profile_id, plan.text, settings)
             )
 
     async def retry(self, generation_id: str) -> Generation:
         async with self._bookkeeping:
+            if (generation := await to_thread(self._generations.get, generation_id)).has_ended:
+                self._check_room(generation.text)
             return self._start(await to_thread(self._generations.reopen, generation_id))
 
     async def cancel(self, generation_id: str) -> None:
@@ -82,7 +96,11 @@ class Jobs:
             job = self._active.get(generation_id)
         if job is None or not await _stop(job, CANCELLED):
             generation = await to_thread(self._generations.get, generation_id)
+            if not generation.has_ended:
+                raise Busy("The server is stopping")
             raise InvalidInput(f"The generation has already {generation.status}")
+        # Unless that is on disk, a restart would run the job.
+        await to_thread(self._generations.record_failures)
 
     async def cancel_for_profile(self, profile_id: str) -> None:
         jobs = [job for job in self._active.values() if job.generation.profile_id == profile_id]
@@ -109,41 +127,58 @@ class Jobs:
             if job is None or state.generation.has_ended:
                 return
 
-    async def close(self) -> None:
-        await asyncio.gather(*(_stop(job, INTERRUPTED) for job in self._active.values()))
+    def _check_room(self, text: str) -> None:
+        queued_chars = sum(len(job.generation.text) for job in self._active.values())
+        if len(self._active) >= self._max_queue or queued_chars + len(text) > MAX_QUEUED_CHARS:
+            raise Busy(
+                f"The queue is full: it holds {len(self._active)} unfinished generations "
+                f"of {queued_chars:,} characters"
+            )
 
     def _start(self, generation: Generation) -> Generation:
+        if self._is_closed:
+            return generation
         audio, timings = (self._generations.file(generation.id, kind) for kind in ("wav", TIMINGS))
         job = self._active[generation.id] = Job(Watched(JobState(generation)), Clip(audio, timings))
-        job.work = asyncio.create_task(self._speak(job))
+        job.work = asyncio.create_task(self._run(job))
         job.outcome = asyncio.create_task(self._record_outcome(job))
         return generation
 
-    async def _speak(self, job: Job) -> None:
+    async def _run(self, job: Job) -> None:
         generation, pipeline = job.generation, self._pipeline
-        async with self._lanes.wait(
-            generation.text, lambda ahead: job.update(queue_position=ahead)
-        ):
-            plan = Plan(text=generation.text, **generation.settings)
-            profile = await to_thread(self._library.profiles.get, generation.profile_id)
-            script = await script_for(pipeline.downloads, self._library, plan, profile)
-            if not pipeline.is_ready(script):
+        plan = Plan(text=generation.text, **generation.settings)
+        while True:
+            async with self._lanes.wait(plan.text, lambda ahead: job.update(queue_position=ahead)):
+                profile = await to_thread(self._library.profiles.get, generation.profile_id)
+                script = await script_for(pipeline.downloads, self._library, plan, profile)
+                if pipeline.is_downloaded(script):
+                    return await self._speak(job, script)
                 await self._set_status(job, Status.LOADING_MODEL)
-                await pipeline.load(script)
-                await self._set_status(job, Status.GENERATING)
-            async with aclosing(pipeline.speak(script)) as pieces:
-                async for piece in pieces:
-                    await to_thread(job.clip.add, piece)
-                    if piece.progress < 1:
-                        job.update(percent=int(100 * piece.progress))
+            # Out of its lane, so that a slow download holds up no other model's jobs.
+            await pipeline.download(script)
+
+    async def _speak(self, job: Job, script: Script) -> None:
+        job.has_started = True
+        if not self._pipeline.workers.is_loaded(script.model.name):
+            await self._set_status(job, Status.LOADING_MODEL)
+            await self._pipeline.load(script)
+        await self._set_status(job, Status.GENERATING)
+        async with aclosing(self._pipeline.speak(script)) as pieces:
+            async for piece in pieces:
+                await to_thread(job.clip.add, piece)
+                if piece.progress < 1:
+                    job.update(percent=int(100 * piece.progress))
 
     async def _set_status(self, job: Job, status: Status) -> None:
-        await to_thread(self._generations.set_status, job.generation.id, status)
+        await to_thread(self._generations.set_status, job.generation.id, status, job.has_started)
         job.update(generation=replace(job.generation, status=status))
 
     async def _record_outcome(self, job: Job) -> None:
         generation_id = job.generation.id
         await asyncio.wait([job.work])
+        if job.stop_reason == INTERRUPTED and not job.has_started:
+            del self._active[generation_id]
+            return
         try:
             if job.work.cancelled():
                 raise VoiceboxError(job.stop_reason or INTERRUPTED)
@@ -151,8 +186,9 @@ class Jobs:
             completed = await to_thread(self._store, job)
         except Exception as error:
             await to_thread(job.clip.discard)
-            await self._record_failure(job, error)
+            await self._record_failure(job, _explain(job, error))
         else:
+            log.info("Generation %s completed: %.1f s of speech", generation_id, completed.duration)
             del self._active[generation_id]
             job.state.set(JobState.of(completed))
 
@@ -160,20 +196,25 @@ class Jobs:
         job.clip.finish()
         return self._generations.complete(job.generation.id, job.clip.seconds)
 
-    async def _record_failure(self, job: Job, error: Exception) -> None:
-        generation = job.generation
-        message = str(error)
-        if not isinstance(error, VoiceboxError):
-            log.error("Generation %s failed", generation.id, exc_info=error)
-            message = f"{type(error).__name__}: {error}"
+    async def _record_failure(self, job: Job, message: str) -> None:
         async with self._bookkeeping:
-            try:
-                await to_thread(self._generations.set_status, generation.id, Status.FAILED, message)
-            except sqlite3.Error:
-                log.exception("Could not record the failure of generation %s", generation.id)
-            del self._active[generation.id]
-            failed = replace(generation, status=Status.FAILED, error=message)
+            await to_thread(self._generations.fail, job.generation.id, message)
+            del self._active[job.generation.id]
+            failed = replace(job.generation, status=Status.FAILED, error=message)
             job.update(generation=failed, queue_position=0)
+
+
+def _explain(job: Job, error: Exception) -> str:
+    """Returns the user's message. The log gets none that could quote their text."""
+    if isinstance(error, VoiceboxError):
+        kind = job.stop_reason or type(error).__name__
+        log.info("Generation %s did not complete: %s", job.generation.id, kind)
+        return str(error)
+    if isinstance(error, OSError | sqlite3.OperationalError):
+        log.error("Generation %s failed: %s", job.generation.id, storage_fault(error))
+        return storage_fault(error)
+    log.error("Generation %s failed", job.generation.id, exc_info=error)
+    return f"{type(error).__name__}: {error}"
 
 
 async def _stop(job: Job, reason: str) -> bool:

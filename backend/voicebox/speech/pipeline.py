@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from voicebox.errors import EngineFailed
+from voicebox.errors import Busy, EngineFailed
 from voicebox.folders import Folders
 from voicebox.models.downloads import Downloads
 from voicebox.models.store import ModelStore
+from voicebox.settings import Limits
 from voicebox.speech.piece import Piece
 from voicebox.speech.saved_takes import SavedTakes
 from voicebox.speech.script import Script
 from voicebox.speech.turns import Claim, Turns
 from voicebox.text.chunks import Chunk
 from voicebox.utterance import Take, Utterance
-from voicebox.worker.client import Worker
-from voicebox.worker.pool import Workers
+from voicebox.worker.pool import Loadable, Workers
 
 if TYPE_CHECKING:
     from voicebox.speech.mastering import Mastering
@@ -34,25 +34,22 @@ Takes = asyncio.Queue[tuple[Chunk, Take] | Exception | None]
 
 
 class Pipeline:
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
+    def __init__(self, folders: Folders, limits: Limits) -> None:
+        self._folders, self._max_waiting = folders, limits.max_queue
         self.store = ModelStore(folders.models)
         self.downloads = Downloads(self.store)
-        self.workers = Workers()
+        self.workers = Workers(limits)
         self._turns = Turns()
 
-    def is_ready(self, script: Script) -> bool:
-        model = script.model
-        return self.workers.is_loaded(model.name) and not self.store.missing(
-            model, script.voice.files
-        )
+    def is_downloaded(self, script: Script) -> bool:
+        return not self.store.missing(script.model, script.files)
 
     async def download(self, script: Script) -> None:
-        await self.downloads.ensure(script.model, script.voice.files + script.model.files)
+        await self.downloads.ensure(script.model, script.files)
 
     async def load(self, script: Script) -> None:
-        await self.download(script)
-        await self._worker(script)
+        asyncio.get_running_loop().run_in_executor(None, _import_mastering)
+        await self.workers.load(self._loadable(script))
 
     async def speak(
         self, script: Script, live: bool = False, saved: SavedTakes | None = None
@@ -63,11 +60,11 @@ class Pipeline:
         try:
             mastering = None
             new_mastering = await to_thread(_import_mastering)
+            stretch = script.plan.speed / _engine_speed(script)
             while made := await takes.get():
                 if isinstance(made, Exception):
                     raise made
                 chunk, take = made
-                stretch = script.plan.speed / _engine_speed(script)
                 mastering = mastering or new_mastering(script.plan, take.audio.rate, stretch)
                 pieces = mastering.add(chunk, take)
                 while piece := await to_thread(_next, pieces):
@@ -81,7 +78,7 @@ class Pipeline:
 
     async def aclose(self) -> None:
         await self.downloads.close()
-        await self.workers.close()
+        await self.workers.aclose()
 
     async def _record(
         self, script: Script, live: bool, saved: SavedTakes | None, takes: Takes
@@ -103,6 +100,8 @@ class Pipeline:
                     plan.options,
                 )
                 if not (take := saved and saved.find(script, utterance)):
+                    if live and not position:
+                        self._admit_stream()
                     await self._turns.take(claim)
                     take = await self._take(script, utterance)
                     if saved:
@@ -118,22 +117,26 @@ class Pipeline:
             self._turns.leave(claim)
         await takes.put(ending)
 
+    def _admit_stream(self) -> None:
+        """One whose listener has paused waits for no turn, and so keeps nobody out."""
+        if self._turns.streams_waiting >= self._max_waiting:
+            raise Busy(f"The server is busy: {self._max_waiting} streams are waiting for it")
+
     async def _take(self, script: Script, utterance: Utterance) -> Take:
-        worker = await self._worker(script)
-        async with aclosing(worker.speak(utterance)) as spoken:
+        async with (
+            self.workers.use(self._loadable(script)) as worker,
+            aclosing(worker.speak(utterance)) as spoken,
+        ):
             parts = [part async for part in spoken]
         peak = np.max([np.abs(part.audio.samples).max(initial=0) for part in parts], initial=0)
         if not SILENT_BELOW < peak < np.inf:
             raise EngineFailed(f"{script.engine.name} made no sound for {utterance.text[:60]!r}")
         return Take.join(parts)
 
-    async def _worker(self, script: Script) -> Worker:
-        model = script.model
-        if not self.workers.is_loaded(model.name):
-            asyncio.get_running_loop().run_in_executor(None, _import_mastering)
+    def _loadable(self, script: Script) -> Loadable:
+        model, module = script.model, script.engine.require_module()
         cache = self._folders.converted(model.name, model.revision)
-        module = script.engine.require_module()
-        return await self.workers.get(model.name, module, self.store.snapshot(model), cache)
+        return Loadable(model.name, module, self.store.snapshot(model), cache, model.memory_mb)
 
 
 def _import_mastering() -> "type[Mastering]":

@@ -7,7 +7,7 @@ from pathlib import Path
 from voicebox.files import write_atomically
 from voicebox.speech.script import Script
 from voicebox.utterance import Take, Utterance
-from voicebox.worker.protocol import LENGTHS, Message, decode_take, encode_take
+from voicebox.worker.protocol import Message, decode_take, encode_take
 
 SUFFIX = ".take"
 
@@ -25,9 +25,7 @@ class SavedTakes:
         if not (path := self._path(script, utterance)).exists():
             return None
         with path.open("rb") as file:
-            return decode_take(
-                Message.decode(*map(file.read, LENGTHS.unpack(file.read(LENGTHS.size))))
-            )
+            return decode_take(Message.read(file))
 
     def keep(self, script: Script, utterance: Utterance, take: Take) -> None:
         write_atomically(self._path(script, utterance), encode_take(take).encode())

@@ -37,6 +37,11 @@ class Script:
     def model(self) -> Model:
         return self.engine.model(self.plan.model_size)
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The voice's first: if the hub lacks it, the weights need not be fetched."""
+        return self.voice.files + self.model.files
+
     def chunks(self, live: bool) -> Iterator[Chunk]:
         return chunks_of(self.plan, self.plan.language, self.engine, self.dictionary, live)
 

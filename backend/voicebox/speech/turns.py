@@ -11,12 +11,12 @@ class Claim:
     """One request's need for turns. It is due when a listener would run out of audio."""
 
     def __init__(self, live: bool) -> None:
-        self._slack = 0 if live else JOB_SLACK_SECONDS
+        self.live = live
         self._runs_out = time.monotonic()
 
     @property
     def due(self) -> float:
-        return self._runs_out + self._slack
+        return self._runs_out + (0 if self.live else JOB_SLACK_SECONDS)
 
     def add_audio(self, seconds: float) -> None:
         self._runs_out = max(self._runs_out, time.monotonic()) + seconds
@@ -28,6 +28,10 @@ class Turns:
     def __init__(self) -> None:
         self._holder: Claim | None = None
         self._waiting: dict[Claim, asyncio.Event] = {}
+
+    @property
+    def streams_waiting(self) -> int:
+        return sum(claim.live for claim in self._waiting)
 
     async def take(self, claim: Claim) -> None:
         """Call it before each chunk, and `leave` at the end, however that comes."""

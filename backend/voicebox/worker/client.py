@@ -1,72 +1,86 @@
 """The server's side of one worker process."""
 
 import asyncio
+import logging
 import os
 import signal
-import sys
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import psutil
+
 from voicebox.errors import EngineFailed
+from voicebox.process import own_command
 from voicebox.utterance import Take, Utterance
 from voicebox.worker import memory
 from voicebox.worker.protocol import LENGTHS, Message, decode_take
 
-STALL_SECONDS = 300.0
 CANCEL_GRACE_SECONDS = 0.8
+# A worker that has not run at all for this long is stuck, however slow the machine.
+MOTIONLESS_SECONDS = 20
+LAST_WORDS_BYTES = 300
+
+log = logging.getLogger(__name__)
 
 
 class Worker:
     """Takes one request at a time. Once it is no longer `alive`, start another."""
 
-    def __init__(self, process: asyncio.subprocess.Process, stall_seconds: float) -> None:
-        assert process.stdin is not None and process.stdout is not None
+    def __init__(self, process: asyncio.subprocess.Process, stall_seconds: int) -> None:
+        assert process.stdin and process.stdout and process.stderr
         self._process = process
         self._requests = process.stdin
         self._stall_seconds = stall_seconds
+        self._is_stopped = False
         # A reader of its own, so that a cancelled request never leaves half a message unread.
         self._replies: asyncio.Queue[Message | None] = asyncio.Queue()
         self._reader = asyncio.create_task(self._read(process.stdout))
+        self._last_words = b""
+        self._listener = asyncio.create_task(self._keep_last_words(process.stderr))
 
     @classmethod
-    async def start(cls, stall_seconds: float = STALL_SECONDS) -> "Worker":
-        package = () if getattr(sys, "frozen", False) else ("-P", "-m", "voicebox")
+    async def start(cls, stall_seconds: int) -> "Worker":
         process = await asyncio.create_subprocess_exec(
-            sys.executable,
-            *package,
-            "worker",
+            *own_command("worker"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
             env=memory.SETTINGS | dict(os.environ),
         )
         return cls(process, stall_seconds)
 
     @property
     def alive(self) -> bool:
-        return not self._reader.done()
+        return not (self._is_stopped or self._reader.done())
 
     async def load(self, module: str, model_folder: Path, cache_folder: Path) -> str:
         """Returns the engine's description of how it will run."""
         folders = {"model_folder": str(model_folder), "cache_folder": str(cache_folder)}
-        self._requests.write(Message("load", {"module": module, **folders}).encode())
-        return str((await self._next_reply()).fields["description"])
+        self._ask(Message("load", {"module": module, **folders}))
+        # A virus scanner or a sleeping disk can hold it motionless while it opens its libraries.
+        return str((await self._next_reply(self._stall_seconds)).fields["description"])
 
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Take, None]:
-        self._requests.write(Message("speak", {"utterance": asdict(utterance)}).encode())
+        self._ask(Message("speak", {"utterance": asdict(utterance)}))
         try:
-            while (reply := await self._next_reply()).kind == "audio":
+            while (reply := await self._next_reply(MOTIONLESS_SECONDS)).kind == "audio":
                 yield decode_take(reply)
         except (asyncio.CancelledError, GeneratorExit):
             await self._cancel()
             raise
 
     async def stop(self) -> None:
+        self._is_stopped = True
         with suppress(ProcessLookupError):
             self._process.kill()
         await self._process.wait()
-        await asyncio.shield(self._reader)
+        await asyncio.wait([self._reader, self._listener])
+
+    def _ask(self, request: Message) -> None:
+        self._last_words = b""
+        self._requests.write(request.encode())
 
     async def _cancel(self) -> None:
         self._requests.write(Message("cancel").encode())
@@ -77,20 +91,40 @@ class Worker:
         except TimeoutError:
             await self.stop()
 
-    async def _next_reply(self) -> Message:
-        try:
-            async with asyncio.timeout(self._stall_seconds):
-                reply = await self._replies.get()
-        except TimeoutError:
-            await self.stop()
-            raise EngineFailed(
-                f"The engine made no progress for {self._stall_seconds:g} s and was stopped"
-            ) from None
+    async def _next_reply(self, motionless_limit: int) -> Message:
+        reply = await self._reply_unless_stuck(motionless_limit)
         if reply is None:
-            raise EngineFailed(_describe_exit(await self._process.wait()))
+            await asyncio.wait([self._listener])
+            cause = _describe_exit(await self._process.wait())
+            log.error(cause)
+            last_line = self._last_words.decode(errors="replace").strip().rpartition("\n")[2]
+            raise EngineFailed(f"{cause}. It last wrote: {last_line}" if last_line else cause)
         if reply.kind == "failed":
+            if trace := reply.fields.get("trace"):
+                log.error("The engine failed\n%s", trace)
             raise EngineFailed(reply.fields["message"])
         return reply
+
+    async def _reply_unless_stuck(self, motionless_limit: int) -> Message | None:
+        """It counts its waits in place of reading a clock, which may run while a laptop sleeps."""
+        silent = motionless = 0
+        activity = None
+        while silent < self._stall_seconds and motionless < motionless_limit:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    return await self._replies.get()
+            before, activity = activity, self._activity()
+            silent, motionless = silent + 1, motionless + 1 if activity == before else 1
+        await self.stop()
+        cause = f"The engine made no progress for {silent} s and was stopped"
+        log.error(cause)
+        raise EngineFailed(cause)
+
+    def _activity(self) -> object:
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            return process.cpu_times(), process.num_ctx_switches()
+        return None
 
     async def _read(self, stream: asyncio.StreamReader) -> None:
         with suppress(asyncio.IncompleteReadError):
@@ -99,6 +133,11 @@ class Worker:
                 header, payload = [await stream.readexactly(length) for length in lengths]
                 self._replies.put_nowait(Message.decode(header, payload))
         self._replies.put_nowait(None)
+
+    async def _keep_last_words(self, stream: asyncio.StreamReader) -> None:
+        """Libraries print the words that puzzle them, so none of this goes to the log."""
+        while printed := await stream.read(2**16):
+            self._last_words = (self._last_words + printed)[-LAST_WORDS_BYTES:]
 
 
 def _describe_exit(code: int) -> str:

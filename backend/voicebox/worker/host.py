@@ -1,8 +1,8 @@
 """The worker process: holds one engine and answers the server's messages."""
 
 import importlib
-import logging
 import os
+import re
 import signal
 import threading
 import time
@@ -14,13 +14,17 @@ from typing import Any, BinaryIO
 
 from voicebox.engines.base import Context, Engine
 from voicebox.errors import VoiceboxError
+from voicebox.logs import trace_of
+from voicebox.process import die_with_parent
 from voicebox.worker.memory import HeapKeeper
-from voicebox.worker.protocol import LENGTHS, Message, decode_utterance, encode_take
+from voicebox.worker.protocol import Message, decode_utterance, encode_take
 
 # A prepared Piper voice is a whole model, so few are kept.
 PREPARED_VOICES = 3
-
-log = logging.getLogger(__name__)
+# torch and onnxruntime raise their general error, with one of these in its message.
+OUT_OF_MEMORY = re.compile(
+    r"can(no|')t allocate memory|failed to allocate|bad_alloc", re.IGNORECASE
+)
 
 
 class Cancelled(Exception):
@@ -46,18 +50,14 @@ class Host:
                 self._send(Message("done"))
             except VoiceboxError as error:
                 self._send(Message("failed", {"message": str(error)}))
-            except MemoryError:
-                self._send(Message("failed", {"message": "The engine ran out of memory"}))
             except Exception as error:
-                log.exception("The engine failed")
-                message = f"The engine failed: {type(error).__name__}: {error}"
-                self._send(Message("failed", {"message": message}))
+                self._send(Message("failed", {"message": _cause(error), "trace": trace_of(error)}))
             heap.after_work(time.monotonic() - started)
 
     def _listen(self) -> None:
         try:
-            while lengths := self._incoming.read(LENGTHS.size):
-                message = Message.decode(*map(self._incoming.read, LENGTHS.unpack(lengths)))
+            while True:
+                message = Message.read(self._incoming)
                 if message.kind == "cancel":
                     self._cancelled.set()
                 else:
@@ -89,11 +89,20 @@ class Host:
         return Message("done")
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError) or OUT_OF_MEMORY.search(str(error)):
+        return "The engine ran out of memory"
+    return f"The engine failed: {type(error).__name__}: {error}"
+
+
 def run_worker() -> None:
+    die_with_parent()
     # Ctrl-C reaches the whole process group, and the server decides when workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Unless told before it is imported, onnxruntime stores a device id and reports its use.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    # A checkpoint is data: whichever library opens one, torch must not run code from it.
+    os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What a library prints must not land among the messages.
     os.dup2(2, 1)

@@ -1,38 +1,113 @@
-"""The loaded models, each in a process of its own so that one crash costs one model."""
+"""The loaded models, each in a process of its own: a crash costs one, and unloading frees all."""
 
 import asyncio
 import logging
 import time
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from voicebox.settings import Limits
 from voicebox.worker.client import Worker
+from voicebox.worker.room import available_mb
+
+IDLE_POLL_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Loadable:
+    name: str
+    module: str
+    model_folder: Path
+    cache_folder: Path
+    memory_mb: int
+
+
+@dataclass
+class Resident:
+    model: Loadable
+    worker: Worker
+    last_used: float = field(default_factory=time.monotonic)
+
+
 class Workers:
-    def __init__(self) -> None:
-        self._by_model: dict[str, Worker] = {}
-        self._loading = defaultdict[str, asyncio.Lock](asyncio.Lock)
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._residents: dict[str, Resident] = {}
+        # Whoever holds one of these never waits for `_loading`, whose holder may wait for them.
+        self._in_use = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._loading = asyncio.Lock()
+        self._idle_watch: asyncio.Task[None] | None = None
 
-    def is_loaded(self, model: str) -> bool:
-        return model in self._by_model and self._by_model[model].alive
+    def is_loaded(self, name: str) -> bool:
+        return name in self._residents and self._residents[name].worker.alive
 
-    async def get(self, model: str, module: str, model_folder: Path, cache_folder: Path) -> Worker:
-        async with self._loading[model]:
-            if not self.is_loaded(model):
-                started = time.monotonic()
-                worker = await Worker.start()
-                try:
-                    description = await worker.load(module, model_folder, cache_folder)
-                except BaseException:
-                    await worker.stop()
-                    raise
-                self._by_model[model] = worker
-                log.info("Loaded %s (%s) in %.1f s", model, description, time.monotonic() - started)
-            return self._by_model[model]
+    @asynccontextmanager
+    async def use(self, model: Loadable) -> AsyncIterator[Worker]:
+        """Nothing unloads the model until the block ends."""
+        while True:
+            async with self._in_use[model.name]:
+                if self.is_loaded(model.name):
+                    resident = self._residents[model.name]
+                    try:
+                        yield resident.worker
+                    finally:
+                        resident.last_used = time.monotonic()
+                    return
+            await self.load(model)
 
-    async def close(self) -> None:
-        while self._by_model:
-            await self._by_model.popitem()[1].stop()
+    async def load(self, model: Loadable) -> None:
+        async with self._loading:
+            if self.is_loaded(model.name):
+                return
+            await self._make_room(model)
+            started, worker = time.monotonic(), await Worker.start(self._limits.stall_seconds)
+            try:
+                manner = await worker.load(model.module, model.model_folder, model.cache_folder)
+            except BaseException:
+                await worker.stop()
+                raise
+            self._residents[model.name] = Resident(model, worker)
+            log.info("Loaded %s (%s) in %.1f s", model.name, manner, time.monotonic() - started)
+            if self._limits.idle_seconds and not self._idle_watch:
+                self._idle_watch = asyncio.create_task(self._unload_idle())
+
+    async def unload(self, name: str, reason: str) -> None:
+        """After the chunk that it is speaking."""
+        async with self._in_use[name]:
+            if self.is_loaded(name):
+                await self._residents.pop(name).worker.stop()
+                log.info("Unloaded %s %s", name, reason)
+
+    async def aclose(self) -> None:
+        if self._idle_watch:
+            self._idle_watch.cancel()
+        while self._residents:
+            await self._residents.popitem()[1].worker.stop()
+
+    def _loaded(self) -> list[Resident]:
+        """The least recently used first."""
+        alive = (resident for resident in self._residents.values() if resident.worker.alive)
+        return sorted(alive, key=lambda resident: resident.last_used)
+
+    async def _make_room(self, model: Loadable) -> None:
+        while (loaded := self._loaded()) and not self._fits(model, loaded):
+            await self.unload(loaded[0].model.name, f"to make room for {model.name}")
+
+    def _fits(self, model: Loadable, loaded: list[Resident]) -> bool:
+        together = model.memory_mb + sum(resident.model.memory_mb for resident in loaded)
+        is_over_budget = 0 < self._limits.model_memory_mb < together
+        return not is_over_budget and model.memory_mb <= available_mb()
+
+    async def _unload_idle(self) -> None:
+        seconds = self._limits.idle_seconds
+        while True:
+            await asyncio.sleep(IDLE_POLL_SECONDS)
+            for resident in self._loaded():
+                name, idle = resident.model.name, time.monotonic() - resident.last_used
+                if idle >= seconds and not self._in_use[name].locked():
+                    await self.unload(name, f"after {seconds} s without use")

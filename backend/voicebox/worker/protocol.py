@@ -1,7 +1,8 @@
 """Messages between the server and a worker: two lengths, a JSON object, then raw bytes.
 
 To the worker:    load {module, model_folder, cache_folder}; speak {utterance}; cancel
-From the worker:  audio {rate, words} with float32 samples; done {description?}; failed {message}
+From the worker:  audio {rate, words} with float32 samples; done {description?};
+                  failed {message, trace?}
 
 Each `load` and `speak` is answered by exactly one `done` or `failed`. `cancel` has no answer.
 """
@@ -9,7 +10,7 @@ Each `load` and `speak` is answered by exactly one `done` or `failed`. `cancel` 
 import json
 import struct
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -33,6 +34,10 @@ class Message:
     def decode(cls, header: bytes, payload: bytes) -> "Message":
         fields = json.loads(header)
         return cls(fields.pop("kind"), fields, payload)
+
+    @classmethod
+    def read(cls, file: BinaryIO) -> "Message":
+        return cls.decode(*map(file.read, LENGTHS.unpack(file.read(LENGTHS.size))))
 
 
 def decode_utterance(fields: dict[str, Any]) -> Utterance:

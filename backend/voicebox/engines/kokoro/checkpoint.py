@@ -1,12 +1,15 @@
 """The makers' tensors in this network's names and shapes, converted once and cached."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from filelock import FileLock
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from voicebox.files import write_atomically
+from voicebox.files import remove_partial_files, write_atomically
 
 # Part of the cached file's name: raise it whenever the conversion's result changes.
 LAYOUT_VERSION = 1
@@ -68,11 +71,16 @@ RENAMES = (
 
 def load_weights(onnx_file: Path, cache: Path) -> dict[str, Tensor]:
     converted = cache / f"kokoro-{LAYOUT_VERSION}.safetensors"
-    if not converted.is_file():
-        from voicebox.engines.kokoro.onnx_weights import recover_weights
+    with suppress(OSError, SafetensorError):
+        return load_file(converted)
+    from voicebox.engines.kokoro.onnx_weights import recover_weights
 
-        write_atomically(converted, save(convert(recover_weights(onnx_file))))
-    return load_file(converted)
+    weights = convert(recover_weights(onnx_file))
+    # On a full or read-only disk, each load converts them again.
+    with suppress(OSError), FileLock(cache / "convert.lock"):
+        remove_partial_files(cache)
+        write_atomically(converted, save(weights))
+    return weights
 
 
 def convert(published: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -16,7 +16,7 @@ from voicebox.engines.kokoro.phonemes.readers import Reader, Readers
 from voicebox.engines.kokoro.phonemes.words import Word, line_of
 from voicebox.engines.kokoro.styled import STYLE_SIZE, LeakyBlock, SnakeConv
 from voicebox.engines.kokoro.vocoder import SAMPLE_RATE, SAMPLES_PER_PITCH_VALUE
-from voicebox.errors import EngineFailed
+from voicebox.engines.model_files import reading
 from voicebox.nn.precision import Precision, choose_precision
 from voicebox.text.sentences import cut
 from voicebox.utterance import Audio, Take, Utterance, Voice, WordTime
@@ -47,8 +47,8 @@ class KokoroEngine:
         precision = precision or choose_precision()
         self.description = precision.name
         self._folder = context.model_folder
-        tokenizer = json.loads((self._folder / "tokenizer.json").read_bytes())
-        self._vocabulary: dict[str, int] = tokenizer["model"]["vocab"]
+        with reading(self._folder / "tokenizer.json") as path:
+            self._vocabulary: dict[str, int] = json.loads(path.read_bytes())["model"]["vocab"]
         self._readers = Readers()
         weights = load_weights(self._folder / "onnx/model.onnx", context.cache_folder)
         self.network = Kokoro(weights).tune(precision)
@@ -93,11 +93,8 @@ class KokoroEngine:
             yield trim_take(take, LEAD_SECONDS / speed, TAIL_SECONDS / speed)
 
     def _styles(self, file: str) -> Tensor:
-        path = self._folder / file
-        styles = torch.from_numpy(np.fromfile(path, dtype="<f4"))
-        if len(styles) != MAX_TOKENS * 2 * STYLE_SIZE:
-            raise EngineFailed(f"{path} is not a whole Kokoro voice; delete it to fetch it again")
-        return styles.view(MAX_TOKENS, -1)
+        with reading(self._folder / file) as path:
+            return torch.from_numpy(np.fromfile(path, "<f4").reshape(MAX_TOKENS, 2 * STYLE_SIZE))
 
 
 ENGINE = KokoroEngine

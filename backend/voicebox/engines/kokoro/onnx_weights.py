@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import onnx
 import torch
 from onnx import NodeProto, numpy_helper
 from torch import Tensor
+
+from voicebox.engines.onnx_file import load_onnx
 
 # The export's positions (input, output, forget, cell) of torch's (input, forget, cell, output).
 TORCH_GATE_ORDER = [0, 2, 3, 1]
 
 
 def recover_weights(path: Path) -> dict[str, Tensor]:
-    graph = onnx.load(path).graph
+    graph = load_onnx(path).graph
     stored = {item.name: torch.tensor(numpy_helper.to_array(item)) for item in graph.initializer}
     # Parameters that kept their names sit under one extra "encoder." or "decoder.".
     weights = {

@@ -6,6 +6,7 @@ import numpy as np
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from voicebox.engines.base import Context
+from voicebox.engines.model_files import reading
 from voicebox.engines.piper.seeded import SeededSession
 from voicebox.errors import EngineFailed
 from voicebox.text.espeak import safe_pieces
@@ -27,7 +28,8 @@ class PiperEngine:
 
     def prepare(self, voice: Voice) -> PiperVoice:
         config_file, model_file = (self._folder / name for name in voice.files)
-        config = PiperConfig.from_dict(json.loads(config_file.read_bytes()))
+        with reading(config_file):
+            config = PiperConfig.from_dict(json.loads(config_file.read_bytes()))
         if config.phoneme_type.value not in PHONEME_TYPES:
             raise EngineFailed(
                 f"The Piper voice {voice.preset} needs the {config.phoneme_type.value} "

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 import onnxruntime
 from onnx import NodeProto, TensorProto, helper
+
+from voicebox.engines.onnx_file import load_onnx
 
 NOISE_INPUT = "noise_table"
 # A prime, so that wrapping round never lines up with the rows of a tensor.
@@ -21,7 +22,7 @@ class SeededSession:
     """Stands in for the `InferenceSession` that `PiperVoice` runs."""
 
     def __init__(self, path: Path) -> None:
-        model = onnx.load(path)
+        model = load_onnx(path)
         graph = model.graph
         graph.input.append(helper.make_tensor_value_info(NOISE_INPUT, TensorProto.FLOAT, [None]))
         nodes: list[NodeProto] = []

@@ -1,0 +1,80 @@
+"""/openapi.json, and schemathesis driving every operation from it. `--examples` sets how hard."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import installed, tone, wav
+from voicebox.app import RESOURCES
+from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.store import ModelStore
+
+CHECKS = (
+    "not_a_server_error",
+    "response_schema_conformance",
+    "content_type_conformance",
+    "status_code_conformance",
+)
+# One ends the run; the other waits, by contract, for a download that may never come.
+LEFT_OUT = ("/shutdown", "/models/progress/{name}")
+
+
+def test_the_description_has_every_route_with_its_schemas(api):
+    description = api.ok("GET", "/openapi.json")
+    described = {(path, method) for path, item in description["paths"].items() for method in item}
+    routes = [route for resource in RESOURCES for route in resource.ROUTES]
+    assert described == {(route.path, route.method.lower()) for route in routes}
+    schemas = description["components"]["schemas"]
+    assert schemas["GenerateIn"]["properties"]["speed"]["maximum"] == 4
+    assert schemas["SampleIn"]["properties"]["file"]["format"] == "binary"
+    assert "profile_name" in schemas["HistoryItem"]["required"]
+
+
+@pytest.mark.frozen
+def test_schemathesis_finds_no_server_error(start_api, hub, tmp_path, request):
+    store = ModelStore(tmp_path / "models")
+    for engine in (KOKORO, PIPER):
+        snapshot = store.snapshot(engine.model(None))
+        shutil.copytree(installed(engine), snapshot, copy_function=os.symlink)
+    hub.offer(PIPER.model(None), "voices.json", json.dumps({PIPER.default_preset: {}}).encode())
+    api = start_api(HF_ENDPOINT=hub.url, VOICEBOX_MODELS_DIR=store.root)
+
+    # Random ids would meet nothing but 404.
+    def ids():
+        profile_id = api.profile(default_engine="dummy")
+        sample_id = api.upload(profile_id, wav(tone(3))).json()["id"]
+        entry = api.ok("POST", "/pronunciations", json={"word": profile_id, "spoken": "a"})
+        return {
+            "^/(history|audio|generate)/": api.finish(profile_id),
+            "^/(profiles/)?samples/": sample_id,
+            "^/profiles/[{]": profile_id,
+            "^/pronunciations/": entry["id"],
+        }
+
+    sections = [
+        f'include-path-regex = "{paths}"\n{method}-method = "DELETE"\nparameters.id = "{id}"'
+        for method in ("include", "exclude")
+        for paths, id in ids().items()
+    ]
+    speaker = f'parameters."body.profile_id" = "{api.preset()}"'
+    sections.append(f'include-path-regex = "^/generate(/stream)?$"\n{speaker}')
+    (tmp_path / "schemathesis.toml").write_text("".join(f"[[operations]]\n{s}\n" for s in sections))
+    result = subprocess.run(
+        [
+            *(sys.executable, "-m", "schemathesis.cli", "run", f"{api.http.base_url}/openapi.json"),
+            f"--checks={','.join(CHECKS)}",
+            f"--max-examples={request.config.getoption('--examples')}",
+            *(f"--exclude-path={path}" for path in LEFT_OUT),
+            *("--seed=1", "--generation-database=none", "--request-timeout=120", "--no-color"),
+        ],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    print(result.stdout, result.stderr)
+    assert result.returncode == 0
+    assert api.ok("GET", "/history")["total"] > 2, "No generated request got as far as a job"

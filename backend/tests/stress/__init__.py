@@ -1,0 +1,1 @@
+"""Mixed load on a server, and the proof that it kept what it acknowledged."""
