@@ -8,8 +8,7 @@ from pathlib import Path
 
 from voicebox import APP_NAME
 
-# Holds the payload's digest, and tells our folders from those of other programs. Its name sorts
-# first, so that it is there however early the extraction was cut short.
+# Tells our folders from those of other programs.
 MARKER_FILE = f"!{APP_NAME}"
 PREFIX, PID_DIGITS = "_MEI", 8
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 IN_USE_FILE = ".in-use"
 CONTENTS_FILE = ".contents"
-SCRATCH, DISCARDED = "scratch", "discarded"
+SCRATCH = "scratch"
 
 
 def unpacked(root: Path, version: str, unpack: Callable[[Path], None]) -> Path:
@@ -20,7 +20,7 @@ def unpacked(root: Path, version: str, unpack: Callable[[Path], None]) -> Path:
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = root / version
     with FileLock(root / "unpack.lock"):
-        for other in root.iterdir():
+        for other in list(root.iterdir()):
             if other.is_dir() and other != folder:
                 _remove_unless_in_use(other)
         if not _is_whole(folder):
@@ -80,6 +80,6 @@ def _remove_unless_in_use(folder: Path) -> None:
 
 
 def _discard(folder: Path) -> None:
-    discarded = folder.with_name(DISCARDED)
+    """Renamed first, so that what cannot be deleted is at least out of the way."""
+    discarded = folder.rename(folder.with_name(f"discarded-{os.urandom(4).hex()}"))
     shutil.rmtree(discarded, ignore_errors=True)
-    shutil.rmtree(folder.rename(discarded))

@@ -11,13 +11,14 @@ from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE
 from voicebox.folders import cache_folder
 from voicebox.process import INTERRUPTED_EXIT_CODE, open_standard_streams
 
+DIGEST_FILE = "payload.sha256"
 VERSION_CHARS = 16
 
 
 def main() -> int:
     open_standard_streams()
     bundle = Path(sys._MEIPASS)  # type: ignore[attr-defined]
-    digest, bootloader = (bundle / bundles.MARKER_FILE).read_text(), bundles.bootloader_pid(bundle)
+    digest, bootloader = (bundle / DIGEST_FILE).read_text(), bundles.bootloader_pid(bundle)
     root = cache_folder() / "app"
 
     def unpack(folder: Path) -> None:

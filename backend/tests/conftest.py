@@ -8,7 +8,7 @@ from hypothesis import settings
 import support
 from sandbox import open_sandbox
 from stand_in_hub import StandInHub
-from support import Api
+from support import Api, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,25 +46,18 @@ def island(tmp_path):
         yield sandbox
 
 
-def _start(stack, folder, **variables):
-    api = Api(folder, **variables)
-    stack.callback(api.server.stop)
-    api.server.wait_until_healthy()
-    return api
-
-
 @pytest.fixture(scope="session")
 def api(tmp_path_factory):
     """One server for all the tests that leave it running."""
-    with ExitStack() as stack:
-        yield _start(stack, tmp_path_factory.mktemp("server"))
+    with serving(Api(tmp_path_factory.mktemp("server"))) as api:
+        yield api
 
 
 @pytest.fixture
 def start_api(tmp_path):
     """Starts servers of the test's own, all on one data folder."""
     with ExitStack() as stack:
-        yield lambda **variables: _start(stack, tmp_path, **variables)
+        yield lambda **variables: stack.enter_context(serving(Api(tmp_path, **variables)))
 
 
 @pytest.fixture

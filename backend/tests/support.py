@@ -125,6 +125,15 @@ def processor_seconds(processes):
     return sum(sum(process.cpu_times()[:2]) for process in processes if not has_ended(process))
 
 
+@contextmanager
+def serving(api):
+    try:
+        api.server.wait_until_healthy()
+        yield api
+    finally:
+        api.server.stop()
+
+
 class Api:
     def __init__(self, folder, program=None, **variables):
         data, log = folder / "data", folder / "server.log"

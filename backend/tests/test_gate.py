@@ -36,7 +36,7 @@ def test_a_passing_run_writes_its_reports_and_cleans_up(gate, tmp_path):
     assert report(tmp_path)["port_freed"]
     assert "| dummy | passed | yes |" in next(tmp_path.glob("out/e2e-*.md")).read_text()
     assert "Uvicorn running" in next(tmp_path.glob("out/server-*.log")).read_text()
-    assert not list(tmp_path.glob("voicebox-gate-*"))
+    assert not list(tmp_path.glob("voicebox*"))
 
 
 def test_each_fault_fails_its_own_row_and_no_other(gate, tmp_path):

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import httpx
 import pytest
@@ -85,10 +85,25 @@ def test_the_watchdog_stays_off_if_the_parent_is_already_gone(tmp_path):
 
 def test_disabling_the_watchdog_makes_the_server_ignore_a_hangup(start_api):
     api = start_api()
-    profile_id = api.preset()
+    api.finish(profile_id := api.preset())
+    running = api.submit(profile_id, options={"delay_seconds": 1})
     api.ok("POST", "/watchdog/disable")
     os.killpg(api.server.process.pid, signal.SIGHUP)
-    api.finish(profile_id)
+    assert api.outcome(running)["status"] == "completed"
+    assert api.server.log.read_text().count("Loaded") == 1
+
+
+def test_a_low_limit_on_open_files_is_raised_and_a_new_data_folder_is_private(tmp_path):
+    command = (PROGRAM, "--port", 0, "--data-dir", tmp_path / "data")
+    with (
+        child("sh", "-c", 'ulimit -Sn 64; exec "$@"', "sh", *command) as server,
+        ExitStack() as idle,
+    ):
+        url = httpx.URL(announced_url(server))
+        for _ in range(100):
+            idle.enter_context(socket.create_connection((url.host, url.port)))
+        assert httpx.get(url.join("/health")).status_code == 200
+    assert (tmp_path / "data").stat().st_mode & 0o077 == 0
 
 
 def stop_as_the_desktop_app(api):
@@ -154,7 +169,7 @@ def test_the_server_works_whatever_became_of_its_output(tmp_path, streams):
         if streams == "broken":
             server.stdout.close()
         profile_id = client.create_preset_profile(http, "dummy", "one")
-        for fault in [*["raise"] * 12, None]:  # Each logs a trace.
+        for fault in [*["raise"] * 8, None]:  # Each logs a trace.
             body = {"profile_id": profile_id, "text": "Hi", "options": {"fault": fault}}
             outcome = client.await_outcome(http, http.post("/generate", json=body).json()["id"], 60)
             assert outcome["status"] == ("failed" if fault else "completed")

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from stress.folder import check_rows_and_files
-from support import tone, wav
+from support import Api, serving, tone, wav
 from voicebox.library import generations, profiles, samples
 from voicebox.library.library import Library
 from voicebox.library.profiles import ProfileDraft
@@ -124,3 +124,13 @@ def test_the_next_start_finishes_deletions_and_spares_other_programs_files(tmp_p
         library.recover()
     left = {str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/**/*.*")}
     assert left == {stays.audio_path, "generations/of-voicebox-0.5.0.wav"}
+
+
+def test_a_data_folder_can_be_moved_and_have_any_name(tmp_path):
+    (first := tmp_path / "data/données 数据").mkdir(parents=True)
+    with serving(Api(first)) as api:
+        profile_id = api.profile(default_engine="dummy")
+        api.upload(profile_id, wav(tone(3)))
+        generation_id = api.finish(profile_id, seed=1)
+    with serving(Api(first.rename(tmp_path / "moved"))) as api:
+        assert api.http.get(f"/audio/{generation_id}").content == api.speak(profile_id, seed=1)

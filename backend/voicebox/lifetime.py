@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-import signal
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+from voicebox.process import ignore_hangups
 
 KEEP_RUNNING_FILE = ".keep-running"
 PARENT_POLL_SECONDS = 2
@@ -25,8 +26,7 @@ class Lifetime:
 
     def outlive_parent(self) -> None:
         self._outlives_parent = True
-        if hasattr(signal, "SIGHUP"):
-            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        ignore_hangups()
 
     async def watch_parent(self, pid: int, data_folder: Path) -> None:
         if (parent := _find(pid)) is None:

@@ -5,6 +5,7 @@ import signal
 import sys
 
 INTERRUPTED_EXIT_CODE = 130
+OPEN_FILES = 10_240  # The most that every macOS allows.
 PR_SET_PDEATHSIG = 1
 
 
@@ -16,6 +17,22 @@ def open_standard_streams() -> None:
     sys.stdin = sys.stdin or os.fdopen(0)
     sys.stdout = sys.stdout or os.fdopen(1, "w")
     sys.stderr = sys.stderr or os.fdopen(2, "w")
+
+
+def allow_many_files() -> None:
+    """Each connection is one. macOS starts with 256, which would leave none for the audio."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def ignore_hangups() -> None:
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
 def own_command(name: str) -> list[str]:

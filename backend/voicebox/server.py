@@ -20,6 +20,7 @@ from voicebox.folders import Folders
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
 from voicebox.logs import start_logging
+from voicebox.process import allow_many_files
 from voicebox.settings import Access, Limits
 
 SHUTDOWN_SECONDS = 1
@@ -63,6 +64,7 @@ async def serve(
     folders: Folders, access: Access, limits: Limits, port: int, parent_pid: int | None
 ) -> None:
     lifetime = Lifetime()
+    allow_many_files()
     with _own_library(folders) as library, _listen(access.host, port) as listener:
         start_logging(folders.data)
         config = uvicorn.Config(
@@ -91,7 +93,7 @@ def _own_library(folders: Folders) -> Iterator[Library]:
     """A second server would take the first one's running jobs for interrupted ones."""
     with ExitStack() as stack:
         try:
-            folders.data.mkdir(parents=True, exist_ok=True)
+            folders.data.mkdir(mode=0o700, parents=True, exist_ok=True)
             stack.enter_context(FileLock(folders.data / "server.lock", FOLDER_WAIT_SECONDS))
             library = stack.enter_context(closing(Library(folders.data)))
             library.recover()

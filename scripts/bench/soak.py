@@ -20,6 +20,7 @@ import psutil
 from sides import running
 
 from gate import client
+from gate.options import find_binary
 from gate.server import HOST, Server
 from stress.folder import check_rows_and_files
 from stress.user import PATIENCE_SECONDS, User
@@ -123,13 +124,14 @@ def meets_targets(probes: list[Probe]) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=Path("dist/voicebox-server"))
+    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
     parser.add_argument("--requests", type=int, default=1000)
     parser.add_argument("--clients", type=int, default=32)
+    parser.set_defaults(skip_build=False)
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,
-        running(arguments.binary.absolute(), Path(scratch)) as server,
+        running(find_binary(arguments), Path(scratch)) as server,
     ):
         passed = soak(server, arguments.requests, arguments.clients)
     print("Passed" if passed else "FAILED: a target was missed")

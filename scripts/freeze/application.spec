@@ -14,6 +14,7 @@ UNUSED = [
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
     "marine", "sudachidict_core",
+    "charset_normalizer", "markdown_it", "requests", "rich", "urllib3", "yaml",
 ]
 
 analysis = Analysis(

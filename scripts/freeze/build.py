@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from launcher import payload
-from launcher.bundles import MARKER_FILE
+from launcher.main import DIGEST_FILE
 from voicebox import APP_NAME
 
 HERE = Path(__file__).resolve().parent
@@ -29,7 +29,7 @@ def main() -> None:
     libraries = (path.name for path in application.rglob("*") if SHARED_LIBRARY.search(path.name))
     if cuda := sorted(filter(CUDA_LIBRARY.match, libraries)):
         sys.exit(f"The build holds CUDA libraries; use torch's CPU build: {', '.join(cuda)}")
-    (WORK / MARKER_FILE).write_text(payload.pack(application, WORK / "payload"))
+    (WORK / DIGEST_FILE).write_text(payload.pack(application, WORK / "payload"))
     pyinstaller("launcher.spec", ROOT / "dist")
     for executable in (ROOT / "dist").glob(f"{APP_NAME}*"):
         print(f"Built {executable.relative_to(ROOT)}: {executable.stat().st_size / 2**20:.0f} MB")

@@ -153,3 +153,10 @@ def test_on_every_address_the_key_lets_a_stranger_in(island, tmp_path):
     with curl_to(island, tmp_path, *flags) as curl:
         assert [curl(source)[0] for source in (STRANGER, "127.0.0.1", NEIGHBOUR)] == [401, 401, 200]
         assert curl(STRANGER, "/profiles", "-H", f"Authorization: Bearer {KEY}")[0] == 200
+
+
+@pytest.mark.parametrize("route", ["/audio/{}", "/audio/{}/timings", "/samples/{}"])
+def test_no_id_reaches_a_file_outside_the_library(api, route):
+    (api.server.data_dir / "outside.wav").write_bytes(b"private")
+    for name in ("..%2Foutside", "..%5Coutside", "%2E%2E/outside", "outside", "outside.wav"):
+        assert api.http.get(route.format(name)).status_code == 404

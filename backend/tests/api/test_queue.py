@@ -5,6 +5,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+import psutil
 import pytest
 
 from gate.server import wait_until
@@ -132,3 +133,15 @@ def is_resting(api):
     before = processor_seconds(api.family())
     time.sleep(0.3)
     return processor_seconds(api.family()) - before < 0.03
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs Linux")
+def test_a_worker_that_is_denied_memory_fails_one_job(start_api):
+    installed(KOKORO)
+    api = start_api()
+    api.finish(profile_id := api.preset("kokoro", "af_heart"), "Hi.")
+    (worker,) = api.workers()
+    worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms,) * 2)
+    text = "The ferry leaves the harbour at dawn, and the gulls follow it out to sea. " * 4
+    assert "out of memory" in api.outcome(api.submit(profile_id, text))["error"]
+    api.finish(profile_id, "Hi.")

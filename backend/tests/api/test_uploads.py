@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pytest
 
-from support import encode, tone, wav
+from support import encode, read_wav, tone, wav
 
 pytestmark = pytest.mark.frozen
 
@@ -86,3 +86,12 @@ def test_an_endless_upload_is_answered_while_it_is_still_being_sent(api):
         for chunk in (part, *[bytes(2**20)] * 52):
             connection.sendall(b"%x\r\n%s\r\n" % (len(chunk), chunk))
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_a_file_smaller_than_any_buffer_is_read_whole(api):
+    content = encode("flac", "flac", [np.repeat(np.float32([0.3, -0.3] * 3), 4608)], 9216)
+    # Without the 8 KB of padding that follows its header.
+    small = content[:4] + b"\x80" + content[5:42] + content[content.index(b"\xff\xf8") :]
+    assert len(small) < 4096
+    sample = api.upload(api.profile(), small).json()
+    assert read_wav(api.http.get(f"/samples/{sample['id']}").content).seconds == 3

@@ -6,6 +6,7 @@ import torch
 from spectra import OnnxKokoro, spectral_distance
 from support import installed
 from voicebox.engines.base import Context
+from voicebox.engines.kokoro.checkpoint import load_weights
 from voicebox.engines.kokoro.engine import MAX_TOKENS, KokoroEngine
 from voicebox.errors import EngineFailed
 from voicebox.models.catalogue import KOKORO
@@ -82,5 +83,19 @@ def test_a_blend_is_the_weighted_mean_of_its_voices(exact):
 
 
 def test_a_damaged_voice_is_named(exact):
-    with pytest.raises(EngineFailed, match=r"tokenizer\.json is not a whole Kokoro voice"):
+    with pytest.raises(EngineFailed, match=r"tokenizer\.json is damaged"):
         exact.prepare(Voice("af_heart", ("tokenizer.json",)))
+
+
+def test_a_damaged_or_unwritable_conversion_is_made_again(context, exact, tmp_path):
+    source, (converted,) = (
+        context.model_folder / "onnx/model.onnx",
+        context.cache_folder.glob("*.safetensors"),
+    )
+    with converted.open("rb") as file:
+        (tmp_path / converted.name).write_bytes(file.read(10**6))
+    (tmp_path / ".of-a-killed-worker.partial").touch()
+    names = load_weights(source, tmp_path).keys()
+    assert (tmp_path / converted.name).stat().st_size == converted.stat().st_size
+    assert not list(tmp_path.glob("*.partial"))
+    assert load_weights(source, tmp_path / converted.name / "not a folder").keys() == names

@@ -17,7 +17,7 @@ from gate.audio import check_audio
 from gate.options import Reference, find_binary, find_reference, parse_options
 from gate.report import Report, Result
 from gate.rows import LANGUAGE_ROWS, ROWS, SEED, Row, select
-from gate.server import Server
+from gate.server import Server, new_user
 
 
 class RowTimeout(RowFailure):
@@ -106,13 +106,17 @@ def main(argv: list[str] | None = None, rows: Sequence[Row] = ROWS) -> int:
         return 2
     report = Report(str(binary), datetime.now(UTC).strftime("%Y%m%d-%H%M%S"))
     data_dir = Path(tempfile.mkdtemp(prefix="voicebox-gate-"))
+    # With a space and an accent, as people's own have.
+    home = Path(tempfile.mkdtemp(prefix="voicebox hôme-"))
     try:
         log = options.output_dir / f"server-{report.timestamp}.log"
-        _drive(Server(binary, data_dir, log, options.port), options, rows, reference, report)
+        server = Server(binary, data_dir, log, options.port, new_user(home))
+        _drive(server, options, rows, reference, report)
     except (SetupError, OSError) as error:
         report.setup_error = str(error)
         print(f"Set-up error: {error}", file=sys.stderr)
     finally:
+        shutil.rmtree(home, ignore_errors=True)
         if options.keep_data_dir:
             print(f"Data folder kept: {data_dir}")
         else:

@@ -85,6 +85,13 @@ class Server:
         return freed
 
 
+def new_user(home: Path) -> dict[str, str]:
+    """An environment in which nothing but the models is left from earlier runs."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    return {"HF_HOME": str(cache / "huggingface")} | kept | {"HOME": str(home)}
+
+
 def wait_until(condition, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not condition():

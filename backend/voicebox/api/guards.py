@@ -1,6 +1,7 @@
 """Keeps strangers, and web pages that the user merely visits, from driving the server."""
 
 import ipaddress
+import logging
 import os
 import secrets
 import socket
@@ -30,6 +31,8 @@ APP_ORIGINS = (
 CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal")
 OPEN_PATH = "/health"
 OR_TRUST = "or its address must be inside --trust-network (VOICEBOX_TRUST_NETWORK)"
+
+log = logging.getLogger(__name__)
 
 
 def guards(access: Access) -> list[Middleware]:
@@ -86,6 +89,8 @@ class Callers:
         machine = socket.gethostname()
         own = () if self._is_private else (machine, f"{machine.partition('.')[0]}.local")
         names = (access.host, *own, *CONTAINER_HOSTS, *access.host_names)
+        if not (self._is_private or access.api_key or access.trusted_networks):
+            log.warning("Other machines are refused until --api-key or --trust-network is set")
         self._names = {_name_in(name) for name in names} - {""}
 
     def check(self, scope: Scope) -> None:

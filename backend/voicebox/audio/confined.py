@@ -25,10 +25,13 @@ UNDECODABLE = "Invalid reference audio: could not decode the file"
 
 
 def reference_wav(upload: BinaryIO) -> bytes:
-    upload.seek(0)
+    descriptor = upload.fileno()
+    upload.flush()
+    # `upload.seek` may move only within its buffer, which the decoder does not share.
+    os.lseek(descriptor, 0, os.SEEK_SET)
     with subprocess.Popen(
         own_command("decode"),
-        stdin=upload,
+        stdin=descriptor,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         # The threads that NumPy starts for each core would count against the limits.

@@ -79,7 +79,7 @@ PIPER = Engine(
             repo="rhasspy/piper-voices",
             revision="787e2bde51f316fdd6727dbe37b765f37c766413",
             voice_files=PIPER_DEFAULT.files,
-            memory_mb=600,
+            memory_mb=700,
         ),
     ),
     preset_index=PIPER_INDEX,

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from voicebox.errors import Busy, InvalidInput, VoiceboxError, storage_fault
+from voicebox.errors import Busy, DownloadFailed, InvalidInput, VoiceboxError, storage_fault
 from voicebox.library.generations import INTERRUPTED, TIMINGS, Generation, Status
 from voicebox.library.library import Library
 from voicebox.speech.clip import Clip
@@ -87,7 +87,8 @@ class Jobs:
 
     async def retry(self, generation_id: str) -> Generation:
         async with self._bookkeeping:
-            if (generation := await to_thread(self._generations.get, generation_id)).has_ended:
+            generation = await to_thread(self._generations.get, generation_id)
+            if generation.status == Status.FAILED:
                 self._check_room(generation.text)
             return self._start(await to_thread(self._generations.reopen, generation_id))
 
@@ -207,7 +208,9 @@ class Jobs:
 def _explain(job: Job, error: Exception) -> str:
     """Returns the user's message. The log gets none that could quote their text."""
     if isinstance(error, VoiceboxError):
-        kind = job.stop_reason or type(error).__name__
+        kind = (
+            error if isinstance(error, DownloadFailed) else job.stop_reason or type(error).__name__
+        )
         log.info("Generation %s did not complete: %s", job.generation.id, kind)
         return str(error)
     if isinstance(error, OSError | sqlite3.OperationalError):
@@ -218,10 +221,10 @@ def _explain(job: Job, error: Exception) -> str:
 
 
 async def _stop(job: Job, reason: str) -> bool:
-    """Waits for the job's end. False if it was too late to prevent it."""
+    """Waits for the job's end. False if it ended for another reason."""
     # A second cancellation would interrupt the first one's wait for the worker.
     if job.stop_reason is None:
         job.stop_reason = reason
         job.work.cancel()
     await asyncio.shield(job.outcome)
-    return job.work.cancelled()
+    return job.work.cancelled() and job.stop_reason == reason

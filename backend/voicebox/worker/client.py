@@ -102,6 +102,7 @@ class Worker:
         if reply.kind == "failed":
             if trace := reply.fields.get("trace"):
                 log.error("The engine failed\n%s", trace)
+                await self.stop()
             raise EngineFailed(reply.fields["message"])
         return reply
 

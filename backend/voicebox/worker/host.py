@@ -15,16 +15,14 @@ from typing import Any, BinaryIO
 from voicebox.engines.base import Context, Engine
 from voicebox.errors import VoiceboxError
 from voicebox.logs import trace_of
-from voicebox.process import die_with_parent
+from voicebox.process import die_with_parent, ignore_hangups
 from voicebox.worker.memory import HeapKeeper
 from voicebox.worker.protocol import Message, decode_utterance, encode_take
 
 # A prepared Piper voice is a whole model, so few are kept.
 PREPARED_VOICES = 3
-# torch and onnxruntime raise their general error, with one of these in its message.
-OUT_OF_MEMORY = re.compile(
-    r"can(no|')t allocate memory|failed to allocate|bad_alloc", re.IGNORECASE
-)
+# torch, onnxruntime and oneDNN have no error of their own for it.
+FAILED_ALLOCATION = re.compile(r"(?i)allocate memory|failed to allocate|bad_alloc|a primitive$")
 
 
 class Cancelled(Exception):
@@ -51,7 +49,7 @@ class Host:
             except VoiceboxError as error:
                 self._send(Message("failed", {"message": str(error)}))
             except Exception as error:
-                self._send(Message("failed", {"message": _cause(error), "trace": trace_of(error)}))
+                self._send(_failure(error))
             heap.after_work(time.monotonic() - started)
 
     def _listen(self) -> None:
@@ -89,16 +87,20 @@ class Host:
         return Message("done")
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, MemoryError) or OUT_OF_MEMORY.search(str(error)):
-        return "The engine ran out of memory"
-    return f"The engine failed: {type(error).__name__}: {error}"
+def _failure(error: Exception) -> Message:
+    message = f"The engine failed: {type(error).__name__}: {error}"
+    if isinstance(error, MemoryError):
+        message = "The engine ran out of memory"
+    elif FAILED_ALLOCATION.search(message):
+        message += "; the machine may be out of memory"
+    return Message("failed", {"message": message, "trace": trace_of(error)})
 
 
 def run_worker() -> None:
     die_with_parent()
-    # Ctrl-C reaches the whole process group, and the server decides when workers stop.
+    # These reach the whole process group, and the server decides when workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ignore_hangups()
     # Unless told before it is imported, onnxruntime stores a device id and reports its use.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     # A checkpoint is data: whichever library opens one, torch must not run code from it.

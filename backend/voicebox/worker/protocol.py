@@ -5,6 +5,7 @@ From the worker:  audio {rate, words} with float32 samples; done {description?};
                   failed {message, trace?}
 
 Each `load` and `speak` is answered by exactly one `done` or `failed`. `cancel` has no answer.
+A `trace` marks a failure that the engine did not foresee, after which its process is not reused.
 """
 
 import json
