@@ -53,7 +53,9 @@ def fetch_models() -> None:
 
 def test(*arguments: str) -> None:
     fetch_models()
-    call("-m", "pytest", *arguments)
+    # Threads that spin while they wait would take the cores from the other half of the tests.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    call("-m", "pytest", "--numprocesses=2", *arguments)
 
 
 def lint() -> None:

@@ -169,7 +169,7 @@ def test_the_server_works_whatever_became_of_its_output(tmp_path, streams):
         if streams == "broken":
             server.stdout.close()
         profile_id = client.create_preset_profile(http, "dummy", "one")
-        for fault in [*["raise"] * 8, None]:  # Each logs a trace.
+        for fault in [*["raise"] * 12, None]:  # Each logs a trace.
             body = {"profile_id": profile_id, "text": "Hi", "options": {"fault": fault}}
             outcome = client.await_outcome(http, http.post("/generate", json=body).json()["id"], 60)
             assert outcome["status"] == ("failed" if fault else "completed")

@@ -145,7 +145,12 @@ def test_an_interrupted_book_resumes_with_what_it_had(say, tmp_path, ending):
     installed(PIPER)
     (tmp_path / "book.txt").write_text("".join(f"Line {n} is here.\n\n" for n in range(25)))
     arguments = ["--file", "book.txt", "--engine", "piper", "--seed", "1"]
-    process = subprocess.Popen([PROGRAM, "say", "-o", "book.m4b", *arguments], cwd=tmp_path)
+    process = subprocess.Popen(
+        [PROGRAM, "say", "-o", "book.m4b", *arguments],
+        cwd=tmp_path,
+        # A shell has its background jobs, and so their children, ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     scratch = tmp_path / "book.m4b.partial"
     while len(takes := list(scratch.glob("*.take"))) < 5:
         assert process.poll() is None
