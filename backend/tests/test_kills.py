@@ -7,6 +7,7 @@ import ssl
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Event
 
 import httpx
@@ -54,6 +55,8 @@ def wait_for_a_random_moment(api, chance):
 
 @pytest.mark.frozen
 def test_random_kills_under_load_lose_nothing(start_api, tmp_path, request):
+    # The users order faster than a server that is killed so often can speak.
+    start_api = partial(start_api, VOICEBOX_MAX_QUEUE=10_000)
     chance, api, whole, seen = random.Random(4), start_api(), set(), Counter()
     data, voices = api.server.data_dir, [("dummy", api.preset())]
     users = [User(seed, voices) for seed in range(USERS)]
