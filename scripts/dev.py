@@ -23,7 +23,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from environments import DEVELOPMENT, PARITY, ROOT, Environment
+from environments import DEVELOPMENT, PARITY, QWEN, ROOT, Environment
 
 GATE = "backend/tests/test_all_models_e2e.py"
 REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
@@ -97,12 +97,12 @@ def parity(check: str = "", *arguments: str) -> None:
     if not script.exists():
         sys.exit("usage: dev.py parity kokoro|phonemes|languages [ARGS]")
     fetch_models()
-    measure(PARITY, script, *arguments)
+    measure(QWEN if check == "qwen" else PARITY, script, *arguments)
 
 
 def lock() -> None:
-    DEVELOPMENT.relock()
-    PARITY.relock()
+    for environment in (DEVELOPMENT, PARITY, QWEN):
+        environment.relock()
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (

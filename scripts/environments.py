@@ -75,3 +75,9 @@ PARITY = Environment(
     ("parity",),
     without_dependencies=("kokoro==0.9.4",),
 )
+QWEN = Environment(
+    ROOT / "build/qwen-venv",
+    ROOT / "requirements/qwen.txt",
+    ("qwen",),
+    without_dependencies=("qwen-tts==0.1.1",),
+)

@@ -26,6 +26,7 @@ def create_app(
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Services]]:
         pipeline = Pipeline(folders, limits)
+        pipeline.workers.device_choice()
         jobs = Jobs(library, pipeline, limits.max_queue)
         # At the signal itself: a kill may follow in 100 ms, and no further job may have started.
         queue = asyncio.create_task(jobs.run_until(lifetime.stop))

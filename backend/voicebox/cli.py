@@ -4,6 +4,7 @@ import argparse
 import ipaddress
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,13 +13,14 @@ from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE, __version__
 from voicebox.errors import VoiceboxError
 from voicebox.folders import find_folders
 from voicebox.process import INTERRUPTED_EXIT_CODE, die_with_parent, open_standard_streams
-from voicebox.settings import Access, Limits, Network
+from voicebox.settings import AUTOMATIC, Access, Limits, Network
 
 # The desktop app passes its environment on, but no flags of the user's.
 FLAGS_IN_ENVIRONMENT = (
     "api-key", "trust-network", "allow-host",
-    "max-queue", "stall-seconds", "idle-seconds", "model-memory-mb",
+    "max-queue", "stall-seconds", "idle-seconds", "model-memory-mb", "device",
 )  # fmt: skip
+DEVICES = "auto, cpu, cuda, cuda:N, rocm, rocm:N, xpu, xpu:N or mps"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--data-dir", type=Path, help="default: the per-user data folder")
     parser.add_argument("--parent-pid", type=_integer(1), help="stop when this process ends")
+    _define_device(parser, AUTOMATIC)
     _define_access(parser)
     _define_limits(parser)
     parser.set_defaults(run=_serve)
@@ -61,6 +64,11 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("worker").set_defaults(run=_work)
     commands.add_parser("decode").set_defaults(run=_decode)
     return parser
+
+
+def _define_device(parser: argparse.ArgumentParser, default: str) -> None:
+    meaning = f"{DEVICES}; by default the first GPU that works; also VOICEBOX_DEVICE"
+    parser.add_argument("--device", type=_device, default=default, help=meaning)
 
 
 def _define_access(parser: argparse.ArgumentParser) -> None:
@@ -116,6 +124,7 @@ def _define_say(say: argparse.ArgumentParser) -> None:
     add("--no-normalize-text", dest="normalize_text", action="store_false", help="read it as typed")
     add("--encoding", default="utf-8", help="of a file that has no byte order mark")
     add("--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are")
+    _define_device(say, argparse.SUPPRESS)
     say.set_defaults(run=_say)
 
 
@@ -147,6 +156,12 @@ def _integer(lowest: int, highest: int = sys.maxsize) -> Callable[[str], int]:
         return int(text)
 
     return integer
+
+
+def _device(text: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|(cuda|rocm|xpu)(:[0-9]+)?", name := text.strip().lower()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of {DEVICES}")
+    return name
 
 
 def _key(text: str) -> str:

@@ -39,6 +39,10 @@ class EngineFailed(VoiceboxError):
     pass
 
 
+class Overran(EngineFailed):
+    """A take reached its length cap, which the message gives. Another seed may end in time."""
+
+
 def damaged_file(path: Path) -> str:
     return f"{path} is damaged or is not the right file; delete it to fetch it again"
 

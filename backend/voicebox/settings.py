@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network
 
 Network = IPv4Network | IPv6Network
+AUTOMATIC = "auto"
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,4 @@ class Limits:
     stall_seconds: int = 300
     idle_seconds: int = 600  # 0 keeps models loaded.
     model_memory_mb: int = 0  # 0 leaves it to the memory that is free.
+    device: str = AUTOMATIC

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
+# What an engine derives from a recording lies beside it, with an extension that starts so.
+PROMPT_SUFFIX = ".prompt-"
 
 
 @dataclass(frozen=True)

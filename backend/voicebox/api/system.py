@@ -27,6 +27,8 @@ class Health(TypedDict):
     backend_variant: str
     supports_rocm: bool
     gpu_compatibility_warning: str | None
+    device: str | None
+    device_reason: str
 
 
 async def root(request: Request) -> Json[Greeting]:
@@ -36,20 +38,22 @@ async def root(request: Request) -> Json[Greeting]:
 async def health(request: Request) -> Json[Health]:
     pipeline = services(request).pipeline
     loaded = [model for model in LISTED_MODELS if pipeline.workers.is_loaded(model.name)]
+    choice = pipeline.workers.device_so_far()
     return Json(
         {
             "status": "healthy",
             "model_loaded": bool(loaded),
             "model_downloaded": any(map(pipeline.store.is_downloaded, LISTED_MODELS)),
             "model_size": loaded[0].size if loaded else None,
-            # Every engine runs on the processor.
-            "gpu_available": False,
-            "gpu_type": None,
+            "gpu_available": choice.gpu is not None,
+            "gpu_type": choice.gpu,
             "vram_used_mb": None,
             "backend_type": "pytorch",
-            "backend_variant": "cpu",
+            "backend_variant": choice.kind if choice.kind in ("cuda", "rocm") else "cpu",
             "supports_rocm": False,
-            "gpu_compatibility_warning": None,
+            "gpu_compatibility_warning": choice.reason if choice.has_fault else None,
+            "device": choice.device,
+            "device_reason": choice.reason,
         }
     )
 

@@ -21,9 +21,14 @@ class Splicer:
         """Of the audio handed back so far."""
         return self._released / self._rate
 
-    def add(self, samples: Samples) -> tuple[float, Audio]:
-        """When these samples start, and the audio that no later piece can change."""
-        samples = self._with_soft_edges(samples)
+    def add(self, samples: Samples, opens: bool = True, closes: bool = True) -> tuple[float, Audio]:
+        """When these samples start, and the audio that no later piece can change.
+
+        A piece that comes in parts `opens` with its first and `closes` with its last.
+        """
+        if not opens:
+            samples, self._held = np.concatenate([self._held, samples]), self._held[:0]
+        samples = self._with_soft_edges(samples, opens, closes)
         overlap = min(len(self._held), len(samples) // 2)
         alone = len(self._held) - overlap
         start = (self._released + alone) / self._rate
@@ -43,9 +48,11 @@ class Splicer:
         self._released += len(samples)
         return Audio(samples, self._rate)
 
-    def _with_soft_edges(self, samples: Samples) -> Samples:
+    def _with_soft_edges(self, samples: Samples, opens: bool, closes: bool) -> Samples:
         length = min(round(EDGE_FADE_SECONDS * self._rate), len(samples) // 2)
         rise, faded = np.linspace(0, 1, length, dtype=np.float32), samples.copy()
-        faded[:length] *= rise
-        faded[len(faded) - length :] *= rise[::-1]
+        if opens:
+            faded[:length] *= rise
+        if closes:
+            faded[len(faded) - length :] *= rise[::-1]
         return faded

@@ -51,7 +51,7 @@ async def say(arguments: Namespace, request: SpeechRequest, limits: Limits) -> N
         with library_if_any(folders.data) as library:
             script = await _script(pipeline, library, request, arguments.voice)
         for field in ignored_fields(script.plan):
-            log.warning("%s ignores --%s.", script.engine.name, field)
+            log.warning("%s ignores --%s.", script.model.display_name, field)
         seconds = await _write(pipeline, script, arguments.output, arguments.subtitles)
     log.info("Wrote %.1f s of speech to %s", seconds, arguments.output)
 

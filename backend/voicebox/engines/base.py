@@ -1,10 +1,12 @@
 """What the worker asks of an engine. Each engine's module names its class `ENGINE`."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from voicebox.errors import EngineFailed
 from voicebox.utterance import Take, Utterance, Voice
 
 Prepared = TypeVar("Prepared")
@@ -16,6 +18,15 @@ class Context:
     cache_folder: Path
     # Raises once the request is cancelled. Call it several times a second.
     check_cancelled: Callable[[], None]
+    device: str = "cpu"  # By torch's name.
+    free_memory_mb: float = math.inf
+
+    def require_memory(self, size_in_bytes: int) -> None:
+        if (needed := size_in_bytes / 2**20) > self.free_memory_mb:
+            raise EngineFailed(
+                f"The model needs {needed:,.0f} MB of memory and {self.free_memory_mb:,.0f} MB are "
+                "free for it; close other programs, or choose a smaller model"
+            )
 
 
 class Engine(Protocol[Prepared]):
@@ -27,4 +38,5 @@ class Engine(Protocol[Prepared]):
     def prepare(self, voice: Voice) -> Prepared:
         """The costly part of a voice. The worker keeps the result for later requests."""
 
-    def speak(self, utterance: Utterance, voice: Prepared) -> Iterator[Take]: ...
+    def speak(self, utterance: Utterance, voice: Prepared) -> Iterator[Take]:
+        """The parts of one take. It raises `Overran` if the model does not stop."""

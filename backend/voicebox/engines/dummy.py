@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from voicebox.engines.base import Context
+from voicebox.errors import Overran
 from voicebox.utterance import Audio, Take, Utterance, Voice, WordTime
 
 SAMPLE_RATE = 24_000
@@ -46,6 +47,8 @@ class DummyEngine:
             tone = envelope * np.sin(2 * np.pi * hertz * times)
             audio = Audio(tone.astype(np.float32), SAMPLE_RATE)
             yield Take(audio, (WordTime(*word.span(), 0, audio.seconds),))
+        if fault == "runaway" or (fault == "runaway_on_even_seeds" and utterance.seed % 2 == 0):
+            raise Overran("its cap")
 
     def _work_for(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -5,7 +5,7 @@ blocks, so async code calls them in a thread.
 """
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from voicebox.files import remove_partial_files
@@ -15,6 +15,7 @@ from voicebox.library.loose_files import remove_all_loose
 from voicebox.library.profiles import Profiles, profile_folder
 from voicebox.library.pronunciations import Pronunciations
 from voicebox.library.samples import Samples
+from voicebox.utterance import PROMPT_SUFFIX
 
 
 class Library:
@@ -32,6 +33,11 @@ class Library:
         remove_all_loose(self._database)
         for folder in (self.folder / FOLDER, *self.folder.glob(profile_folder("*"))):
             remove_partial_files(folder)
+        # A worker may have been writing one when its sample was deleted.
+        for prompt in self.folder.glob(f"{profile_folder('*')}/*{PROMPT_SUFFIX}*"):
+            if not prompt.with_suffix(".wav").exists():
+                with suppress(OSError):
+                    prompt.unlink()
 
     def close(self) -> None:
         self._database.close()

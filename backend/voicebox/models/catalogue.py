@@ -7,6 +7,7 @@ from pydantic import Field
 from voicebox.errors import InvalidInput
 from voicebox.models.entries import Engine, Model, Options, Preset
 from voicebox.models.piper_voices import PIPER_INDEX
+from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
 
 KOKORO_NAMES = {
     "af": "alloy aoede bella heart jessica kore nicole nova river sarah sky",
@@ -89,22 +90,26 @@ PIPER = Engine(
 )
 
 
+DummyFault = Literal[
+    "raise", "out_of_memory", "crash", "hang", "spin", "silence", "runaway", "runaway_on_even_seeds"
+]
+
+
 class DummyOptions(Options):
     word_seconds: float = Field(0.3, ge=0.01, le=5)
     delay_seconds: float = Field(0, ge=0, le=60)
-    fault: Literal["raise", "out_of_memory", "crash", "hang", "spin", "silence"] | None = None
+    fault: DummyFault | None = None
     fault_chunk: int = Field(0, ge=0)
 
 
 DUMMY = Engine(
     name="dummy",
     module="voicebox.engines.dummy",
-    models=(Model("dummy", "Dummy", memory_mb=50),),
+    models=(Model("dummy", "Dummy", memory_mb=50, follows_instructions=True),),
     presets=(Preset("one", "One", "female", "en"), Preset("two", "Two", "male", "en")),
     default_preset="one",
     clones=True,
     designs=True,
-    follows_instructions=True,
     sound_tags=("cough",),
     max_chunk_chars=5000,
     own_speeds=(0.5, 2),
@@ -113,34 +118,6 @@ DUMMY = Engine(
 )
 
 
-def _qwen_models(name: str, display_name: str, variant: str) -> tuple[Model, ...]:
-    return tuple(
-        Model(
-            name=f"{name}-{size}",
-            display_name=f"{display_name} {size}",
-            repo=f"Qwen/Qwen3-TTS-12Hz-{size}-{variant}",
-            size=size,
-        )
-        for size in ("1.7B", "0.6B")
-    )
-
-
-QWEN = Engine("qwen", _qwen_models("qwen-tts", "Qwen TTS", "Base"), clones=True)
-QWEN_CUSTOM_VOICE = Engine(
-    "qwen_custom_voice",
-    _qwen_models("qwen-custom-voice", "Qwen CustomVoice", "CustomVoice"),
-    presets=(
-        Preset("Vivian", "Vivian", "female", "zh"),
-        Preset("Serena", "Serena", "female", "zh"),
-        Preset("Uncle_Fu", "Uncle Fu", "male", "zh"),
-        Preset("Dylan", "Dylan", "male", "zh"),
-        Preset("Eric", "Eric", "male", "zh"),
-        Preset("Ryan", "Ryan", "male", "en"),
-        Preset("Aiden", "Aiden", "male", "en"),
-        Preset("Ono_Anna", "Ono Anna", "female", "ja"),
-        Preset("Sohee", "Sohee", "female", "ko"),
-    ),
-)
 LUXTTS = Engine(
     "luxtts", (Model("luxtts", "LuxTTS (Fast, CPU-friendly)", "YatharthS/LuxTTS"),), clones=True
 )

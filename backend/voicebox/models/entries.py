@@ -43,6 +43,8 @@ class Model:
     voice_files: tuple[str, ...] = ()
     size: str | None = None
     memory_mb: int = 0  # Its worker's, on a long text.
+    follows_instructions: bool = False
+    only_designs: bool = False  # It speaks for designed profiles, in place of the engine's others.
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,10 @@ class Engine:
     blends_presets: bool = False
     clones: bool = False
     designs: bool = False
-    follows_instructions: bool = False
+    reads_transcripts: bool = False
+    uses_gpu: bool = False
+    # A listener can hear the first parts of a take while the rest is made.
+    streams: bool = False
     sound_tags: tuple[str, ...] = ()
     max_chunk_chars: int = 300
     # For an engine that gains nothing from longer chunks and cannot time words.
@@ -80,15 +85,17 @@ class Engine:
     options: type[Options] = Options
     hidden: bool = False
 
-    def model(self, size: str | None) -> Model:
+    def model(self, size: str | None, designed: bool = False) -> Model:
         """The first model by default. An engine with one model ignores the size."""
-        if size is None or len(self.models) == 1:
+        if len(self.models) == 1:
             return self.models[0]
-        for model in self.models:
-            if model.size == size:
+        suited = [model for model in self.models if model.only_designs == designed]
+        for model in suited:
+            if size in (None, model.size):
                 return model
-        sizes = " and ".join(str(model.size) for model in self.models)
-        raise InvalidInput(f"{self.name} comes in {sizes}, not {size}")
+        sizes = " and ".join(str(model.size) for model in suited)
+        verb = "designs voices" if designed else "comes"
+        raise InvalidInput(f"{self.name} {verb} in {sizes}, not {size}")
 
     def require_module(self) -> str:
         if self.module is None:

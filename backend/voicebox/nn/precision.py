@@ -14,6 +14,7 @@ from voicebox.nn.tiled_conv import DirectConv, TiledConv
 
 # A narrower layer saves too few products to repay transforming or quantising its input.
 MIN_WIDE_CHANNELS = 64
+PRECISION_VARIABLE = "VOICEBOX_PRECISION"
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ def native_precisions() -> list[Precision]:
 
 def choose_precision() -> Precision:
     available = {precision.name: precision for precision in native_precisions()}
-    name = os.environ.get("VOICEBOX_PRECISION") or next(iter(available))
+    name = os.environ.get(PRECISION_VARIABLE) or next(iter(available))
     if name not in available:
         raise EngineFailed(
-            f"VOICEBOX_PRECISION is {name!r}; this processor runs {', '.join(available)}"
+            f"{PRECISION_VARIABLE} is {name!r}; this processor runs {', '.join(available)}"
         )
     return available[name]
 

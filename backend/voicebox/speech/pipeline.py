@@ -7,14 +7,14 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
-
 from voicebox.errors import Busy, EngineFailed
 from voicebox.folders import Folders
 from voicebox.models.downloads import Downloads
 from voicebox.models.store import ModelStore
 from voicebox.settings import Limits
+from voicebox.speech.handover import Handover
 from voicebox.speech.piece import Piece
+from voicebox.speech.recorder import is_running_out, record
 from voicebox.speech.saved_takes import SavedTakes
 from voicebox.speech.script import Script
 from voicebox.speech.turns import Claim, Turns
@@ -25,12 +25,7 @@ from voicebox.worker.pool import Loadable, Workers
 if TYPE_CHECKING:
     from voicebox.speech.mastering import Mastering
 
-SILENT_BELOW = 1e-3
-# The engine works this far ahead of whoever takes the audio, and then waits for them.
-TAKES_AHEAD = 2
-
 T = TypeVar("T")
-Takes = asyncio.Queue[tuple[Chunk, Take] | Exception | None]
 
 
 class Pipeline:
@@ -55,18 +50,20 @@ class Pipeline:
         self, script: Script, live: bool = False, saved: SavedTakes | None = None
     ) -> AsyncGenerator[Piece, None]:
         """`live` is for a listener who is waiting. Closing the generator stops the engine."""
-        takes: Takes = asyncio.Queue(TAKES_AHEAD)
-        recording = asyncio.create_task(self._record(script, live, saved, takes))
+        handover = Handover(in_parts=live and script.engine.streams)
+        recording = asyncio.create_task(self._record(script, Claim(live), saved, handover))
         try:
             mastering = None
             new_mastering = await to_thread(_import_mastering)
             stretch = script.plan.speed / _engine_speed(script)
-            while made := await takes.get():
-                if isinstance(made, Exception):
-                    raise made
-                chunk, take = made
-                mastering = mastering or new_mastering(script.plan, take.audio.rate, stretch)
-                pieces = mastering.add(chunk, take)
+            async for chunk, take in handover:
+                if take and not mastering:
+                    mastering = new_mastering(script.plan, take.audio.rate, stretch)
+                assert mastering
+                if take and not handover.in_parts:
+                    pieces = mastering.add(chunk, take)
+                else:
+                    pieces = mastering.add_part(chunk, take)
                 while piece := await to_thread(_next, pieces):
                     yield piece
             if mastering is None:
@@ -81,62 +78,74 @@ class Pipeline:
         await self.workers.aclose()
 
     async def _record(
-        self, script: Script, live: bool, saved: SavedTakes | None, takes: Takes
+        self, script: Script, claim: Claim, saved: SavedTakes | None, handover: Handover
     ) -> None:
-        plan, chunks, claim = script.plan, script.chunks(live), Claim(live)
+        plan, chunks = script.plan, script.chunks(claim.live)
         seed = secrets.randbits(32) if plan.seed is None else plan.seed
         speed, position, ending = _engine_speed(script), 0, None
+        instruct = plan.instruct if script.model.follows_instructions else None
+
+        def hand_over(chunk: Chunk, take: Take) -> None:
+            claim.add_audio(take.audio.seconds * speed / plan.speed)
+            handover.put(chunk, take)
+
         try:
             await self.download(script)
             while chunk := await to_thread(_next, chunks):
+                text, voice, language = chunk.spoken.text, script.voice, plan.language
                 utterance = Utterance(
-                    chunk.spoken.text,
-                    script.voice,
-                    plan.language,
-                    seed + position,
-                    position,
-                    speed,
-                    plan.instruct,
-                    plan.options,
+                    text, voice, language, seed + position, position, speed, instruct, plan.options
                 )
-                if not (take := saved and saved.find(script, utterance)):
-                    if live and not position:
+                if handover.is_full:
+                    self._turns.leave(claim)
+                await handover.reserve()
+                if take := saved and saved.find(script, utterance):
+                    hand_over(chunk, take)
+                else:
+                    if claim.live and not position:
                         self._admit_stream()
                     await self._turns.take(claim)
-                    take = await self._take(script, utterance)
-                    if saved:
-                        await to_thread(saved.keep, script, utterance, take)
-                claim.add_audio(take.audio.seconds * speed / plan.speed)
-                if takes.full():
-                    self._turns.leave(claim)
-                await takes.put((chunk, take))
+                    async with aclosing(self._takes(script, utterance, claim, handover)) as takes:
+                        async for take in takes:
+                            if saved:
+                                await to_thread(saved.keep, script, utterance, take)
+                            hand_over(chunk, take)
+                handover.end_take(chunk)
                 position += 1
         except Exception as error:
             ending = error
         finally:
             self._turns.leave(claim)
-        await takes.put(ending)
+        handover.close(ending)
 
     def _admit_stream(self) -> None:
         """One whose listener has paused waits for no turn, and so keeps nobody out."""
         if self._turns.streams_waiting >= self._max_waiting:
             raise Busy(f"The server is busy: {self._max_waiting} streams are waiting for it")
 
-    async def _take(self, script: Script, utterance: Utterance) -> Take:
+    async def _takes(
+        self, script: Script, utterance: Utterance, claim: Claim, handover: Handover
+    ) -> AsyncGenerator[Take, None]:
+        """One whole take, or its parts."""
+
+        def is_awaited() -> bool:
+            return handover.in_parts and is_running_out(claim)
+
         async with (
             self.workers.use(self._loadable(script)) as worker,
-            aclosing(worker.speak(utterance)) as spoken,
+            aclosing(record(worker, script.engine.name, utterance, is_awaited)) as parts,
         ):
-            parts = [part async for part in spoken]
-        peak = np.max([np.abs(part.audio.samples).max(initial=0) for part in parts], initial=0)
-        if not SILENT_BELOW < peak < np.inf:
-            raise EngineFailed(f"{script.engine.name} made no sound for {utterance.text[:60]!r}")
-        return Take.join(parts)
+            if handover.in_parts:
+                async for part in parts:
+                    yield part
+            else:
+                yield Take.join([part async for part in parts])
 
     def _loadable(self, script: Script) -> Loadable:
         model, module = script.model, script.engine.require_module()
         cache = self._folders.converted(model.name, model.revision)
-        return Loadable(model.name, module, self.store.snapshot(model), cache, model.memory_mb)
+        folder, uses_gpu = self.store.snapshot(model), script.engine.uses_gpu
+        return Loadable(model.name, module, folder, cache, model.memory_mb, uses_gpu)
 
 
 def _import_mastering() -> "type[Mastering]":

@@ -8,7 +8,7 @@ from voicebox.errors import InvalidInput
 from voicebox.library.profiles import ProfileDraft
 from voicebox.models.catalogue import DEFAULT_CLONING_ENGINE, find_engine
 from voicebox.models.downloads import Downloads
-from voicebox.models.entries import Engine, Language
+from voicebox.models.entries import Engine, Language, Model
 from voicebox.speech.voices import check_engine_suits, check_language
 
 MAX_TEXT_CHARS = 1_000_000
@@ -44,6 +44,11 @@ class SpeechRequest(Delivery):
 class Plan(Delivery):
     language: str
     engine: str
+    designed: bool = False
+
+    @property
+    def model(self) -> Model:
+        return find_engine(self.engine).model(self.model_size, self.designed)
 
 
 async def make_plan(downloads: Downloads, request: SpeechRequest, profile: ProfileDraft) -> Plan:
@@ -52,9 +57,11 @@ async def make_plan(downloads: Downloads, request: SpeechRequest, profile: Profi
     engine.require_module()
     language = request.language or profile.language
     await check_language(downloads, profile, engine, language)
+    designed = profile.voice_type == "designed"
     settled = {
         "engine": engine.name,
-        "model_size": engine.model(request.model_size).size,
+        "model_size": engine.model(request.model_size, designed).size,
+        "designed": designed,
         "language": language,
         "options": _checked_options(engine, request.options),
     }
@@ -62,9 +69,7 @@ async def make_plan(downloads: Downloads, request: SpeechRequest, profile: Profi
 
 
 def ignored_fields(plan: Plan) -> list[str]:
-    return (
-        ["instruct"] if plan.instruct and not find_engine(plan.engine).follows_instructions else []
-    )
+    return ["instruct"] if plan.instruct and not plan.model.follows_instructions else []
 
 
 def _checked_options(engine: Engine, options: dict[str, Any]) -> dict[str, Any]:

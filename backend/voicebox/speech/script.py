@@ -13,6 +13,7 @@ from voicebox.models.catalogue import find_engine
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine, Model
 from voicebox.speech.plan import Plan, SpeechRequest, Wording, make_plan
+from voicebox.speech.transcripts import check_transcripts
 from voicebox.speech.voices import recordings_of, voice_of
 from voicebox.text.chunks import Chunk, Sizing, chunks
 from voicebox.text.passages import Reading, passages
@@ -35,7 +36,7 @@ class Script:
 
     @property
     def model(self) -> Model:
-        return self.engine.model(self.plan.model_size)
+        return self.plan.model
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -55,7 +56,7 @@ def chunks_of(
 ) -> Iterator[Chunk]:
     reading = Reading(language, wording.normalize_text, engine.sound_tags, dictionary)
     limit = min(wording.max_chunk_chars, engine.max_chunk_chars)
-    sizing = Sizing(limit, language, engine.sentence_at_a_time, live)
+    sizing = Sizing(limit, language, engine.sentence_at_a_time, live and not engine.streams)
     return chunks(passages(wording.text, reading), sizing)
 
 
@@ -75,6 +76,8 @@ async def script_for(
     if library and isinstance(profile, Profile):
         recordings = await to_thread(recordings_of, library, profile.id)
     voice = await voice_of(downloads, profile, recordings)
+    if find_engine(plan.engine).reads_transcripts:
+        await to_thread(check_transcripts, voice.recordings)
     return Script(plan, voice, await to_thread(_dictionary, library, plan))
 
 

@@ -8,10 +8,11 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-from voicebox.errors import EngineFailed
+from voicebox.errors import EngineFailed, Overran
 from voicebox.process import own_command
 from voicebox.utterance import Take, Utterance
 from voicebox.worker import memory
@@ -55,12 +56,14 @@ class Worker:
     def alive(self) -> bool:
         return not (self._is_stopped or self._reader.done())
 
-    async def load(self, module: str, model_folder: Path, cache_folder: Path) -> str:
-        """Returns the engine's description of how it will run."""
+    async def load(self, module: str, model_folder: Path, cache_folder: Path, **machine: Any) -> str:
+        """Returns the engine's description of how it will run. `machine` is for its `Context`."""
         folders = {"model_folder": str(model_folder), "cache_folder": str(cache_folder)}
-        self._ask(Message("load", {"module": module, **folders}))
-        # A virus scanner or a sleeping disk can hold it motionless while it opens its libraries.
-        return str((await self._next_reply(self._stall_seconds)).fields["description"])
+        return await self._describe(Message("load", {"module": module, **folders, **machine}))
+
+    async def try_device(self, device: str) -> str:
+        """Returns the hardware's name."""
+        return await self._describe(Message("try", {"device": device}))
 
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Take, None]:
         self._ask(Message("speak", {"utterance": asdict(utterance)}))
@@ -77,6 +80,11 @@ class Worker:
             self._process.kill()
         await self._process.wait()
         await asyncio.wait([self._reader, self._listener])
+
+    async def _describe(self, request: Message) -> str:
+        self._ask(request)
+        # A virus scanner or a sleeping disk can hold it motionless while it opens its libraries.
+        return str((await self._next_reply(self._stall_seconds)).fields["description"])
 
     def _ask(self, request: Message) -> None:
         self._last_words = b""
@@ -103,7 +111,8 @@ class Worker:
             if trace := reply.fields.get("trace"):
                 log.error("The engine failed\n%s", trace)
                 await self.stop()
-            raise EngineFailed(reply.fields["message"])
+            failure = Overran if reply.fields.get("overran") else EngineFailed
+            raise failure(reply.fields["message"])
         return reply
 
     async def _reply_unless_stuck(self, motionless_limit: int) -> Message | None:

@@ -13,7 +13,8 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from voicebox.engines.base import Context, Engine
-from voicebox.errors import VoiceboxError
+from voicebox.engines.trial import run_trial
+from voicebox.errors import Overran, VoiceboxError
 from voicebox.logs import trace_of
 from voicebox.process import die_with_parent, ignore_hangups
 from voicebox.worker.memory import HeapKeeper
@@ -37,7 +38,11 @@ class Host:
 
     def serve(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        handlers: dict[str, Callable[..., Message]] = {"load": self._load, "speak": self._speak}
+        handlers: dict[str, Callable[..., Message]] = {
+            "load": self._load,
+            "speak": self._speak,
+            "try": lambda device: Message("done", {"description": run_trial(device)}),
+        }
         heap = HeapKeeper()
         while True:
             request = self._requests.get()
@@ -47,7 +52,8 @@ class Host:
             except Cancelled:
                 self._send(Message("done"))
             except VoiceboxError as error:
-                self._send(Message("failed", {"message": str(error)}))
+                fields = {"message": str(error), "overran": isinstance(error, Overran)}
+                self._send(Message("failed", fields))
             except Exception as error:
                 self._send(_failure(error))
             heap.after_work(time.monotonic() - started)
@@ -73,8 +79,8 @@ class Host:
         if self._cancelled.is_set():
             raise Cancelled
 
-    def _load(self, module: str, model_folder: str, cache_folder: str) -> Message:
-        context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled)
+    def _load(self, module: str, model_folder: str, cache_folder: str, **machine: Any) -> Message:
+        context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled, **machine)
         self._engine: Engine[Any] = importlib.import_module(module).ENGINE(context)
         self._prepare = lru_cache(PREPARED_VOICES)(self._engine.prepare)
         return Message("done", {"description": self._engine.description})

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from voicebox.settings import Limits
 from voicebox.worker.client import Worker
+from voicebox.worker.devices import CPU, Choice, built_for, choose_device
 from voicebox.worker.room import available_mb
 
 IDLE_POLL_SECONDS = 1
@@ -25,12 +26,14 @@ class Loadable:
     model_folder: Path
     cache_folder: Path
     memory_mb: int
+    uses_gpu: bool = False
 
 
 @dataclass
 class Resident:
     model: Loadable
     worker: Worker
+    device: str
     last_used: float = field(default_factory=time.monotonic)
 
 
@@ -42,6 +45,19 @@ class Workers:
         self._in_use = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._loading = asyncio.Lock()
         self._idle_watch: asyncio.Task[None] | None = None
+        self._choosing: asyncio.Task[Choice] | None = None
+
+    def device_choice(self) -> asyncio.Task[Choice]:
+        """The first call starts the trials."""
+        limits = self._limits
+        self._choosing = self._choosing or asyncio.create_task(
+            choose_device(limits.device, built_for(), limits.stall_seconds)
+        )
+        return self._choosing
+
+    def device_so_far(self) -> Choice:
+        choosing = self.device_choice()
+        return choosing.result() if choosing.done() else Choice(None, "The GPU is being tried")
 
     def is_loaded(self, name: str) -> bool:
         return name in self._residents and self._residents[name].worker.alive
@@ -64,14 +80,23 @@ class Workers:
         async with self._loading:
             if self.is_loaded(model.name):
                 return
-            await self._make_room(model)
+            device = CPU
+            if model.uses_gpu:
+                device = (await asyncio.shield(self.device_choice())).torch_name()
+            await self._make_room(model, device)
             started, worker = time.monotonic(), await Worker.start(self._limits.stall_seconds)
             try:
-                manner = await worker.load(model.module, model.model_folder, model.cache_folder)
+                manner = await worker.load(
+                    model.module,
+                    model.model_folder,
+                    model.cache_folder,
+                    device=device,
+                    free_memory_mb=self._free_mb(),
+                )
             except BaseException:
                 await worker.stop()
                 raise
-            self._residents[model.name] = Resident(model, worker)
+            self._residents[model.name] = Resident(model, worker, device)
             log.info("Loaded %s (%s) in %.1f s", model.name, manner, time.monotonic() - started)
             if self._limits.idle_seconds and not self._idle_watch:
                 self._idle_watch = asyncio.create_task(self._unload_idle())
@@ -86,6 +111,8 @@ class Workers:
     async def aclose(self) -> None:
         if self._idle_watch:
             self._idle_watch.cancel()
+        if self._choosing and self._choosing.cancel():
+            await asyncio.wait([self._choosing])
         while self._residents:
             await self._residents.popitem()[1].worker.stop()
 
@@ -94,14 +121,20 @@ class Workers:
         alive = (resident for resident in self._residents.values() if resident.worker.alive)
         return sorted(alive, key=lambda resident: resident.last_used)
 
-    async def _make_room(self, model: Loadable) -> None:
-        while (loaded := self._loaded()) and not self._fits(model, loaded):
-            await self.unload(loaded[0].model.name, f"to make room for {model.name}")
+    async def _make_room(self, model: Loadable, device: str) -> None:
+        """A GPU holds one model at a time: a second would have to stream its weights."""
+        reason = f"to make room for {model.name}"
+        for resident in self._loaded():
+            if resident.device == device != CPU:
+                await self.unload(resident.model.name, reason)
+        while (loaded := self._loaded()) and model.memory_mb > self._free_mb():
+            await self.unload(loaded[0].model.name, reason)
 
-    def _fits(self, model: Loadable, loaded: list[Resident]) -> bool:
-        together = model.memory_mb + sum(resident.model.memory_mb for resident in loaded)
-        is_over_budget = 0 < self._limits.model_memory_mb < together
-        return not is_over_budget and model.memory_mb <= available_mb()
+    def _free_mb(self) -> int:
+        if not (budget := self._limits.model_memory_mb):
+            return available_mb()
+        taken = sum(resident.model.memory_mb for resident in self._loaded())
+        return min(available_mb(), budget - taken)
 
     async def _unload_idle(self) -> None:
         seconds = self._limits.idle_seconds

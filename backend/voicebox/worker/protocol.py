@@ -1,10 +1,11 @@
 """Messages between the server and a worker: two lengths, a JSON object, then raw bytes.
 
-To the worker:    load {module, model_folder, cache_folder}; speak {utterance}; cancel
+To the worker:    load {module, model_folder, cache_folder, device, free_memory_mb};
+                  speak {utterance}; try {device}; cancel
 From the worker:  audio {rate, words} with float32 samples; done {description?};
-                  failed {message, trace?}
+                  failed {message, overran?, trace?}
 
-Each `load` and `speak` is answered by exactly one `done` or `failed`. `cancel` has no answer.
+Each request but `cancel` is answered by exactly one `done` or `failed`.
 A `trace` marks a failure that the engine did not foresee, after which its process is not reused.
 """
 

@@ -1,0 +1,1 @@
+"""Seeded random checkpoints in the published layouts. They prove arithmetic, never sound."""

@@ -1,0 +1,33 @@
+"""Makes a models folder of the installed models, and of stand-ins for those that are missing.
+
+The stand-ins never go in the real models folder, where they would pass for downloads.
+"""
+
+import sys
+from pathlib import Path
+
+from stand_ins import qwen
+from voicebox.folders import find_folders
+from voicebox.models.catalogue import LISTED_ENGINES
+from voicebox.models.qwen import QWEN
+from voicebox.models.store import ModelStore
+
+WRITERS = {QWEN.module: qwen.write}
+
+
+def fill(folder):
+    """Returns the names of the models that are stand-ins."""
+    installed, store, names = ModelStore(find_folders().models), ModelStore(folder), []
+    folder.mkdir(parents=True, exist_ok=True)
+    for engine in LISTED_ENGINES:
+        for model in engine.models:
+            if engine.module in WRITERS and not installed.is_downloaded(model):
+                WRITERS[engine.module](model, store.snapshot(model))
+                names.append(model.name)
+            elif installed.repository(model).exists():
+                store.repository(model).symlink_to(installed.repository(model))
+    return names
+
+
+if __name__ == "__main__":
+    print(*fill(Path(sys.argv[1])))

@@ -1,0 +1,41 @@
+"""Finds which tensors a network asks for, and invents them."""
+
+import math
+import zlib
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+
+
+class Inventory(dict):
+    """A source of weights on the meta device, which notes each name and shape."""
+
+    def read(self, name, shape, lazily):
+        self[name] = shape
+        return torch.empty(shape, device="meta")
+
+
+class Invented:
+    """A source of weights that has whatever is asked for."""
+
+    def read(self, name, shape, lazily):
+        return invent(name, shape)
+
+
+def invent(name, shape):
+    """Every number is random, at a size that keeps the signal's through a layer."""
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    noise = torch.from_numpy(random.standard_normal(shape, np.float32))
+    if len(shape) > 1:
+        return noise if "embed" in name else noise.div_(math.sqrt(math.prod(shape[1:])))
+    is_gain = name.endswith(("weight", "scale", "gamma", "usage"))
+    return noise / 10 + is_gain
+
+
+def write_checkpoint(path, inventory, dtype, adjust):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tensors = {
+        name: adjust(name, invent(name, shape)).to(dtype) for name, shape in inventory.items()
+    }
+    save_file(tensors, path, metadata={"format": "pt"})

@@ -1,0 +1,54 @@
+"""A safetensors file that must hold exactly the tensors that a network asks for."""
+
+import math
+from pathlib import Path
+from typing import Self
+
+from safetensors import safe_open
+from torch import Tensor
+
+from voicebox.engines.model_files import reading
+from voicebox.errors import EngineFailed
+
+NAMED_EXTRAS = 3
+
+
+class Checkpoint:
+    """Use it in a `with` block, at whose end every tensor must have been read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with reading(path):
+            # Two mappings, so that the pages that were only copied from leave with the first.
+            self._copied, self._kept = (safe_open(path, "pt") for _ in range(2))
+        names = self._kept.keys()
+        self._shapes = {name: tuple(self._kept.get_slice(name).get_shape()) for name in names}
+        self._unread = set(names)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        del self._copied
+        if self._unread and not failure:
+            names = ", ".join(sorted(self._unread)[:NAMED_EXTRAS])
+            raise self._fault(f"has {len(self._unread)} unexpected tensors: {names}")
+
+    def count(self, *parts: str) -> int:
+        """Of the numbers in the tensors whose names hold one of `parts`."""
+        named = (shape for name, shape in self._shapes.items() if any(p in name for p in parts))
+        return sum(map(math.prod, named))
+
+    def read(self, name: str, shape: tuple[int, ...], lazily: bool) -> Tensor:
+        if name not in self._shapes:
+            raise self._fault(f"lacks the tensor {name}")
+        if self._shapes[name] != shape:
+            raise self._fault(f"has {name} in the shape {self._shapes[name]}, not {shape}")
+        self._unread.discard(name)
+        tensor: Tensor = (self._kept if lazily else self._copied).get_tensor(name)
+        if not tensor.is_floating_point():
+            raise self._fault(f"has {name} as {tensor.dtype}, not as floating-point numbers")
+        return tensor if lazily else tensor.clone()
+
+    def _fault(self, fault: str) -> EngineFailed:
+        return EngineFailed(f"{self._path} {fault}; delete the file to fetch it again")

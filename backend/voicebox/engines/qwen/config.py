@@ -1,0 +1,154 @@
+"""The published JSON files, of which only what decides the result is read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from voicebox.errors import EngineFailed, damaged_file
+from voicebox.nn.architecture import Architecture, Family
+from voicebox.nn.sampling import Sampler
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+class Transformer(BaseModel):
+    num_hidden_layers: int
+    hidden_size: int
+    intermediate_size: int
+    num_attention_heads: int
+    num_key_value_heads: int
+    head_dim: int
+    norm_eps: float = Field(validation_alias=AliasChoices("rms_norm_eps", "norm_eps"))
+    rope_theta: float
+
+    def architecture(self, family: Family, window: int = 0) -> Architecture:
+        return Architecture(
+            family,
+            layers=self.num_hidden_layers,
+            width=self.hidden_size,
+            mlp_width=self.intermediate_size,
+            heads=self.num_attention_heads,
+            kv_heads=self.num_key_value_heads,
+            head_size=self.head_dim,
+            norm_epsilon=self.norm_eps,
+            rope_theta=self.rope_theta,
+            window=window,
+        )
+
+
+class PredictorConfig(Transformer):
+    vocab_size: int
+
+
+class TalkerConfig(Transformer):
+    code_predictor_config: PredictorConfig
+    vocab_size: int
+    text_vocab_size: int
+    text_hidden_size: int
+    num_code_groups: int
+    codec_bos_id: int
+    codec_eos_token_id: int
+    codec_pad_id: int
+    codec_think_id: int
+    codec_think_bos_id: int
+    codec_think_eos_id: int
+    codec_language_id: dict[str, int]
+    spk_id: dict[str, int]
+    spk_is_dialect: dict[str, str | Literal[False]]
+
+
+class SpeakerConfig(BaseModel):
+    """The published files leave all but the first to these defaults."""
+
+    enc_dim: int
+    mel_dim: int = 128
+    enc_channels: tuple[int, ...] = (512, 512, 512, 512, 1536)
+    enc_kernel_sizes: tuple[int, ...] = (5, 3, 3, 3, 1)
+    enc_dilations: tuple[int, ...] = (1, 2, 3, 4, 1)
+    enc_attention_channels: int = 128
+    enc_res2net_scale: int = 8
+    enc_se_channels: int = 128
+
+
+class ModelConfig(BaseModel):
+    talker_config: TalkerConfig
+    speaker_encoder_config: SpeakerConfig | None = None
+    tts_model_type: Literal["base", "custom_voice", "voice_design"]
+    im_start_token_id: int
+    im_end_token_id: int
+    tts_bos_token_id: int
+    tts_eos_token_id: int
+    tts_pad_token_id: int
+
+
+class VocoderConfig(Transformer):
+    sliding_window: int
+    codebook_size: int
+    codebook_dim: int
+    num_quantizers: int
+    latent_dim: int
+    decoder_dim: int
+    upsampling_ratios: tuple[int, ...]
+    upsample_rates: tuple[int, ...]
+
+
+class MimiConfig(Transformer):
+    num_filters: int
+    kernel_size: int
+    residual_kernel_size: int
+    last_kernel_size: int
+    compress: int
+    upsampling_ratios: tuple[int, ...]
+    codebook_size: int
+    codebook_dim: int
+    num_quantizers: int
+
+
+class CodecConfig(BaseModel):
+    decoder_config: VocoderConfig
+    encoder_config: MimiConfig
+    output_sample_rate: int
+
+
+class GenerationConfig(BaseModel):
+    temperature: float
+    top_k: int
+    top_p: float
+    repetition_penalty: float
+    subtalker_temperature: float
+    subtalker_top_k: int
+    subtalker_top_p: float
+
+    @property
+    def talker(self) -> Sampler:
+        return Sampler(self.temperature, self.top_k, self.top_p, self.repetition_penalty)
+
+    @property
+    def predictor(self) -> Sampler:
+        return Sampler(self.subtalker_temperature, self.subtalker_top_k, self.subtalker_top_p)
+
+
+@dataclass(frozen=True)
+class Config:
+    model: ModelConfig
+    codec: CodecConfig
+    generation: GenerationConfig
+
+
+def read_config(folder: Path) -> Config:
+    return Config(
+        _read(ModelConfig, folder / "config.json"),
+        _read(CodecConfig, folder / "speech_tokenizer/config.json"),
+        _read(GenerationConfig, folder / "generation_config.json"),
+    )
+
+
+def _read(kind: type[Parsed], path: Path) -> Parsed:
+    try:
+        return kind.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "its content"
+        raise EngineFailed(f"{damaged_file(path)} ({place}: {fault['msg']})") from error

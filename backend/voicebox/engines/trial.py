@@ -1,0 +1,12 @@
+"""The worker's way to `nn.device`, whose import of torch only some workers should pay for."""
+
+from voicebox.errors import EngineFailed
+
+
+def run_trial(device: str) -> str:
+    from voicebox.nn.device import try_device
+
+    try:
+        return try_device(device)
+    except Exception as error:  # Each backend has its own kinds, and pages of advice.
+        raise EngineFailed(str(error).strip().partition("\n")[0]) from error

@@ -1,0 +1,188 @@
+"""Qwen3-TTS beside its makers' package, in float32: DSP, prompts, modules and whole takes."""
+
+import argparse
+import sys
+import tempfile
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from comparisons import Comparisons
+from makers_qwen import Case, MakersQwen
+from torch import Tensor
+
+from stand_ins import qwen as stand_in
+from voicebox.audio.decode import decode
+from voicebox.audio.encode import encode_wav
+from voicebox.engines.base import Context
+from voicebox.engines.qwen.engine import PAUSE_SECONDS, QwenEngine
+from voicebox.engines.qwen.prompt import LANGUAGE_NAMES
+from voicebox.folders import find_folders
+from voicebox.models.entries import Model
+from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
+from voicebox.models.store import ModelStore
+from voicebox.nn.device import open_device
+from voicebox.nn.formats import choose_format
+from voicebox.utterance import Audio, Recording, Utterance, Voice
+
+MODELS = QWEN.models + QWEN_CUSTOM_VOICE.models
+TEXT = "The ferry leaves at dawn."
+AWKWARD_TEXT = "She'LL pay $1,204.50 for an iPhone…  cafe\u0301\n\n你好，世界！ こんにちは 안녕 Привет 🙂"
+TRANSCRIPT = "A quick brown fox jumps over the lazy dog."
+# Past the vocoder's window, and within the 300 frames that the makers decode at once.
+VOCODER_FRAMES = 90
+
+
+def cases_for(model: Model, thorough: bool) -> list[Case]:
+    if model.only_designs:
+        return [Case(TEXT, instruct="A calm, low voice."), Case("Hallo.", "de", instruct="Hell.")]
+    if model in QWEN.models:
+        # The second outlasts the recording's frames, so its end is fed a token to each new one.
+        return [
+            Case(TEXT, transcript=TRANSCRIPT),
+            Case(f"{AWKWARD_TEXT} " * 3 + TEXT, "ja", transcript=TRANSCRIPT, seed=2),
+        ]
+    cases = [Case(TEXT, preset="Ryan", instruct="Whisper."), Case("你好。", "zh", "Eric")]
+    # The first one's prompt ends just short of the talker's smallest cache.
+    more = [Case("x" * 240, preset="Aiden", seed=3)]
+    voices = zip(LANGUAGE_NAMES, 2 * QWEN_CUSTOM_VOICE.presets, strict=False)
+    more += [Case(TEXT, language, preset.voice_id) for language, preset in voices]
+    return cases + more * thorough
+
+
+def compare_encoders(
+    tally: Comparisons, engine: QwenEngine, makers: MakersQwen, samples: Tensor
+) -> None:
+    from qwen_tts.core.models.modeling_qwen3_tts import mel_spectrogram
+
+    assert engine.network.encoders
+    (mimi, speaker), theirs = engine.network.encoders, makers.codec.encoder
+    mels = mel_spectrogram(samples[None], 1024, 128, engine.rate, 256, 1024, 0, 12_000)[0]
+    tally.close("log-mels", speaker.features(samples), mels)
+    vector = makers.model.extract_speaker_embedding(samples.numpy(), engine.rate)
+    tally.close("speaker encoder", speaker(samples), vector)
+    states = theirs.encoder_transformer(theirs.encoder(samples[None, None]).mT)[0]
+    tally.close("Mimi", mimi.latents(samples), theirs.downsample(states.mT)[0].T)
+
+
+def compare_modules(tally: Comparisons, engine: QwenEngine, makers: MakersQwen) -> None:
+    for text in (TEXT, AWKWARD_TEXT):
+        tally.equal("tokens", engine.prompter.tokens(text), makers.tokenizer.encode(text))
+    talker, theirs = engine.network.talker, makers.model.talker
+    torch.manual_seed(0)
+    pairs = (("talker", talker, theirs), ("predictor", talker.predictor, theirs.code_predictor))
+    for name, part, other in pairs:
+        rows = torch.randn(16, part.decoder.shape.width)
+        states = part.decoder.extend(rows, part.decoder.new_cache(len(rows)), 0)
+        tally.close(name, states, other.model(inputs_embeds=rows[None]).last_hidden_state[0])
+    frames = torch.randint(2048, (VOCODER_FRAMES, 16))
+    vocoder, past = engine.network.vocoder, engine.network.vocoder.resume(None)
+    samples = torch.cat([vocoder.decode(batch, past) for batch in frames.split(7)])
+    tally.close("vocoder", samples, makers.codec.decoder(frames.T[None])[0, 0])
+
+
+def compare_take(
+    tally: Comparisons, engine: QwenEngine, voice: Voice, case: Case, said: Any, max_frames: int
+) -> None:
+    prepared, talker = engine.prepare(voice), engine.network.talker
+    instruct = case.instruct if case.preset else None
+    prompt = engine.prompt(Utterance(case.text, voice, case.language, instruct=instruct), prepared)
+    opening, trailing = talker.embed(prompt)
+    tally.close("prompt", opening, said.opening)
+    # Both repeat their last row for ever.
+    steps = torch.arange(max(len(trailing), len(said.trailing)))
+    fed = [rows[steps.clamp(max=len(rows) - 1)] for rows in (trailing, said.trailing)]
+    tally.close("text fed later", *fed)
+    frames = list(islice(talker.frames(prompt, case.seed), max_frames))
+    tally.equal("codes", torch.stack(frames), said.frames)
+    parts = [take.audio.samples for take in engine.render(iter(frames), prepared)]
+    samples = torch.from_numpy(np.concatenate(parts))
+    # They cut the recording off by a ratio in floating point, which can leave its last sample.
+    spare = 1 if len(said.samples) == len(samples) + 1 else 0
+    tally.close("samples", samples, said.samples[spare:])
+
+
+def break_a_layer(engine: QwenEngine) -> None:
+    engine.network.talker.decoder.layers[1].block.norms[1].weight[0] *= 1.1
+
+
+@torch.inference_mode()
+def check(
+    tally: Comparisons, model: Model, folder: Path, sample: Path, options: argparse.Namespace
+) -> None:
+    makers, is_tiny = MakersQwen(folder), not (options.real or options.published)
+    max_frames = 60 if is_tiny else 30
+    stored = torch.tensor(decode(BytesIO(sample.read_bytes()), 24_000, max_seconds=30).samples)
+    paused = F.pad(stored, (0, round(PAUSE_SECONDS * 24_000)))
+    likeness = makers.likeness(paused, TRANSCRIPT) if model.repo.endswith("Base") else None
+    cases = cases_for(model, is_tiny)
+    takes = [makers.observe(case, likeness, max_frames) for case in cases]
+
+    tally.subject = f"{model.name}, the makers' twice"
+    again = makers.observe(cases[0], likeness, max_frames)
+    tally.equal("codes", again.frames, takes[0].frames)
+    tally.close("samples", again.samples, takes[0].samples)
+
+    default = choose_format(open_device("cpu"))
+    for form in dict.fromkeys([default.exact, default]):
+        subject = tally.subject = f"{model.name} in {form.name}"
+        engine = QwenEngine(Context(folder, Path(subject), lambda: None), form=form)
+        if options.break_a_layer:
+            break_a_layer(engine)
+        if likeness:
+            compare_encoders(tally, engine, makers, paused)
+            tally.equal("recording's codes", engine.encode(stored)["frames"], likeness[0].ref_code)
+        compare_modules(tally, engine, makers)
+        for number, (case, said) in enumerate(zip(cases, takes, strict=True), start=1):
+            tally.subject = f"{subject}, take {number}"
+            recordings = (Recording(str(sample), TRANSCRIPT),) if likeness else ()
+            description = None if case.preset else case.instruct
+            voice = Voice(case.preset, recordings=recordings, description=description)
+            if not model.follows_instructions:
+                case = Case(**vars(case) | {"instruct": None})
+            compare_take(tally, engine, voice, case, said, max_frames)
+        del engine
+
+
+def write_recording(path: Path) -> Path:
+    """Twelve seconds of a gliding buzz in noise, which is longer than Mimi's unused window."""
+    times = np.arange(12 * 24_000 - 777) / 24_000
+    buzz = np.sign(np.sin(2 * np.pi * (140 * times + 9 * np.sin(2 * times))))
+    noise = np.random.default_rng(0).normal(0, 0.02, len(times))
+    samples = (0.2 * buzz * np.sin(5 * times) + noise).astype(np.float32)
+    path.write_bytes(encode_wav(Audio(samples, 24_000)))
+    return path
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", help="default: all, or with --published the 0.6B two")
+    weights = parser.add_mutually_exclusive_group()
+    weights.add_argument("--published", action="store_true", help="random, at the published size")
+    weights.add_argument("--real", action="store_true", help="the installed weights")
+    parser.add_argument("--break-a-layer", action="store_true", help="to see the check fail")
+    options, tally = parser.parse_args(), Comparisons()
+    installed = ModelStore(find_folders().models)
+    usual = [model.name for model in MODELS if model.size == "0.6B" or not options.published]
+    if unknown := set(options.models) - {model.name for model in MODELS}:
+        parser.error(f"no Qwen model is named {', '.join(unknown)}")
+    for model in (model for model in MODELS if model.name in (options.models or usual)):
+        with tempfile.TemporaryDirectory() as name:
+            scratch = Path(name)
+            folder = installed.snapshot(model) if options.real else scratch / "model"
+            if not options.real:
+                stand_in.write(model, folder, options.published)
+            elif not installed.is_downloaded(model):
+                print(f"{model.name} is not installed")
+                continue
+            check(tally, model, folder, write_recording(scratch / "buzz.wav"), options)
+    kind = "real" if options.real else "published-size random" if options.published else "tiny"
+    return tally.conclude(f"qwen on {kind} weights")
+
+
+if __name__ == "__main__":
+    sys.exit(main())
