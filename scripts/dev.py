@@ -6,7 +6,13 @@ lint            ruff and mypy
 check           lint, then test
 build           dist/voicebox-server
 e2e [ARGS]      the release gate; arguments go to it
+contract [ENGINE...]
+                what every model must do, on those that are installed
+stand-ins FOLDER
+                a models folder with tiny random weights for the models that are missing
 bench [ARGS]    speed, beside the peers
+bench qwen [ARGS]
+                Qwen3-TTS on random weights, beside its makers' package
 soak [ARGS]     many clients at once: failures, losses, memory and /health
 parity kokoro SENTENCES_FILE
                 Kokoro beside its references, and its word errors
@@ -14,6 +20,9 @@ parity phonemes TEXT_FILE
                 Kokoro's English phonemes beside misaki's
 parity languages
                 each of Kokoro's languages through the executable, transcribed
+parity decoder  the shared decoder beside transformers, on GPT-2 and SmolLM2
+parity qwen [ARGS]
+                Qwen3-TTS beside its makers' package
 lock            rewrite requirements/ from pyproject.toml (needs uv)
 """
 
@@ -36,7 +45,8 @@ def call(*arguments: str, in_root: bool = True) -> None:
 
 def measure(environment: Environment, script: Path, *arguments: str) -> None:
     """These scripts drive the server and compare audio with the tests' own helpers."""
-    variables = os.environ | {"PYTHONPATH": str(ROOT / "backend/tests")}
+    folders = (str(ROOT / folder) for folder in ("backend/tests", "scripts/parity"))
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
     subprocess.run(environment.python(script, *arguments), env=variables, check=True)
 
 
@@ -82,7 +92,19 @@ def e2e(*arguments: str) -> None:
     call(str(ROOT / GATE), *arguments, in_root=False)
 
 
+def contract(*arguments: str) -> None:
+    names = [argument for argument in arguments if not argument.startswith("-")]
+    flags = [argument for argument in arguments if argument not in names]
+    call("-m", "pytest", "backend/tests/contract", f"--installed={' '.join(names)}", *flags)
+
+
+def stand_ins(*arguments: str) -> None:
+    measure(DEVELOPMENT, ROOT / "backend/tests/stand_ins/models.py", *arguments)
+
+
 def bench(*arguments: str) -> None:
+    if arguments[:1] == ("qwen",):
+        return measure(QWEN, ROOT / "scripts/bench/qwen_speed.py", *arguments[1:])
     fetch_models()
     measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
 
@@ -95,8 +117,9 @@ def soak(*arguments: str) -> None:
 def parity(check: str = "", *arguments: str) -> None:
     script = ROOT / f"scripts/parity/{check}_parity.py"
     if not script.exists():
-        sys.exit("usage: dev.py parity kokoro|phonemes|languages [ARGS]")
-    fetch_models()
+        sys.exit("usage: dev.py parity kokoro|phonemes|languages|decoder|qwen [ARGS]")
+    if check not in ("decoder", "qwen"):
+        fetch_models()
     measure(QWEN if check == "qwen" else PARITY, script, *arguments)
 
 
@@ -106,12 +129,12 @@ def lock() -> None:
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (
-    run, test, lint, check, build, e2e, bench, soak, parity, lock,
+    run, test, lint, check, build, e2e, contract, stand_ins, bench, soak, parity, lock,
 )  # fmt: skip
 
 
 def main(name: str = "", *arguments: str) -> int:
-    command = next((command for command in COMMANDS if command.__name__ == name), None)
+    command = {command.__name__.replace("_", "-"): command for command in COMMANDS}.get(name)
     if command is None or (arguments and command in (lint, check, build, lock)):
         print(__doc__, file=sys.stderr)
         return 2

@@ -8,6 +8,7 @@ from hypothesis import settings
 import support
 from sandbox import open_sandbox
 from stand_in_hub import StandInHub
+from stand_ins.models import fill
 from support import Api, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -18,6 +19,11 @@ def pytest_addoption(parser):
     parser.addoption("--binary", type=Path, help="test this executable in place of the source")
     parser.addoption("--kills", type=int, default=10, help="how often test_kills kills the server")
     parser.addoption("--examples", type=int, default=15, help="of each operation, for test_openapi")
+    parser.addoption(
+        "--installed",
+        type=lambda text: set(text.split()),
+        help="the contract suite uses no stand-ins, and only these engines if any are named",
+    )
 
 
 def pytest_configure(config):
@@ -51,6 +57,13 @@ def api(tmp_path_factory):
     """One server for all the tests that leave it running."""
     with serving(Api(tmp_path_factory.mktemp("server"))) as api:
         yield api
+
+
+@pytest.fixture(scope="session")
+def stand_in_models(tmp_path_factory):
+    """A models folder with a stand-in for every model that can have one."""
+    fill(folder := tmp_path_factory.mktemp("models"), even_if_installed=True)
+    return folder
 
 
 @pytest.fixture

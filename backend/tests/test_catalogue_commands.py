@@ -31,7 +31,7 @@ def rows(result):
 def test_voices_lists_profiles_and_presets_without_the_hub(run, start_api, hub):
     start_api().profile(name="Mine\x1b[2J", language="ja")
     assert {"Mine", "af_heart", PIPER.default_preset} < set(rows(run("voices")))
-    assert len(rows(run("voices", "--language", "ja"))) == 6
+    assert len(rows(run("voices", "--language", "ja"))) == 7
     assert not hub.gets
     hub.offer(MODEL, "voices.json", b'{"de_DE-eva-low": {}}')
     assert list(rows(run("voices", "--engine", "piper"))) == ["de_DE-eva-low"]

@@ -66,11 +66,20 @@ def test_each_fault_fails_its_own_row_and_no_other(gate, tmp_path):
 def test_missing_weights_and_engines_fail_with_that_reason(gate, tmp_path, hub, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", hub.url)
     monkeypatch.setenv("VOICEBOX_MODELS_DIR", str(tmp_path / "models"))
-    (tmp_path / "voice.wav").unlink()  # No row here clones.
-    assert gate("--only=kokoro,qwen-custom-voice-0.6B", "--timeout-cached=0") == 1
-    qwen, kokoro = report(tmp_path)["rows"]
-    assert "not part of this version" in qwen["error"]
+    assert gate("--only=kokoro,luxtts", "--timeout-cached=0") == 1
+    luxtts, kokoro = report(tmp_path)["rows"]
+    assert "not part of this version" in luxtts["error"]
     assert (kokoro["cached"], "Could not download" in kokoro["error"]) == (False, True)
+
+
+def test_a_row_on_stand_in_weights_is_never_a_plain_pass(gate, tmp_path, monkeypatch):
+    monkeypatch.setenv("VOICEBOX_MODELS_DIR", str(tmp_path / "models"))
+    (tmp_path / "voice.wav").unlink()  # No row here clones.
+    assert gate("--only=qwen-custom-voice-0.6B", "--stand-in-weights") == 0
+    (row,) = report(tmp_path)["rows"]
+    assert (row["result"], row["speed"]) == ("stand-in", None)
+    assert "0 passed, 1 ran on stand-in weights" in next(tmp_path.glob("out/*.md")).read_text()
+    assert not (tmp_path / "models").exists()
 
 
 @pytest.mark.parametrize(

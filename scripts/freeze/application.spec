@@ -13,7 +13,7 @@ UNUSED = [
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
-    "marine", "sudachidict_core",
+    "marine", "sudachidict_core", "huggingface_hub",
     "charset_normalizer", "markdown_it", "requests", "rich", "urllib3", "yaml",
 ]
 

@@ -14,7 +14,9 @@ class Comparisons:
         self._count = 0
         self._failures: list[str] = []
 
-    def equal(self, name: str, ours: Tensor | Sequence[int], theirs: Tensor | Sequence[int]) -> None:
+    def equal(
+        self, name: str, ours: Tensor | Sequence[int], theirs: Tensor | Sequence[int]
+    ) -> None:
         ours, theirs = torch.as_tensor(ours), torch.as_tensor(theirs)
         if self._is_comparable(name, ours, theirs):
             wrong = int((ours != theirs).sum())

@@ -1,21 +1,24 @@
 """Qwen3-TTS beside its makers' package, in float32: DSP, prompts, modules and whole takes."""
 
 import argparse
+import json
 import sys
 import tempfile
+from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from comparisons import Comparisons
-from makers_qwen import Case, MakersQwen
+from makers_qwen import Case, MakersQwen, Said
 from torch import Tensor
 
+from gate.options import TESTS
 from stand_ins import qwen as stand_in
+from stand_ins.qwen import AWKWARD_TEXT, TRANSCRIPT
 from voicebox.audio.decode import decode
 from voicebox.audio.encode import encode_wav
 from voicebox.engines.base import Context
@@ -31,8 +34,7 @@ from voicebox.utterance import Audio, Recording, Utterance, Voice
 
 MODELS = QWEN.models + QWEN_CUSTOM_VOICE.models
 TEXT = "The ferry leaves at dawn."
-AWKWARD_TEXT = "She'LL pay $1,204.50 for an iPhone…  cafe\u0301\n\n你好，世界！ こんにちは 안녕 Привет 🙂"
-TRANSCRIPT = "A quick brown fox jumps over the lazy dog."
+RATE = 24_000
 # Past the vocoder's window, and within the 300 frames that the makers decode at once.
 VOCODER_FRAMES = 90
 
@@ -86,7 +88,7 @@ def compare_modules(tally: Comparisons, engine: QwenEngine, makers: MakersQwen) 
 
 
 def compare_take(
-    tally: Comparisons, engine: QwenEngine, voice: Voice, case: Case, said: Any, max_frames: int
+    tally: Comparisons, engine: QwenEngine, voice: Voice, case: Case, said: Said, max_frames: int
 ) -> None:
     prepared, talker = engine.prepare(voice), engine.network.talker
     instruct = case.instruct if case.preset else None
@@ -116,10 +118,9 @@ def check(
 ) -> None:
     makers, is_tiny = MakersQwen(folder), not (options.real or options.published)
     max_frames = 60 if is_tiny else 30
-    stored = torch.tensor(decode(BytesIO(sample.read_bytes()), 24_000, max_seconds=30).samples)
-    paused = F.pad(stored, (0, round(PAUSE_SECONDS * 24_000)))
-    likeness = makers.likeness(paused, TRANSCRIPT) if model.repo.endswith("Base") else None
     cases = cases_for(model, is_tiny)
+    stored, paused = write_recording(sample, seconds=12)  # Longer than Mimi's unused window.
+    likeness = makers.likeness(paused, TRANSCRIPT) if cases[0].transcript else None
     takes = [makers.observe(case, likeness, max_frames) for case in cases]
 
     tally.subject = f"{model.name}, the makers' twice"
@@ -143,19 +144,37 @@ def check(
             description = None if case.preset else case.instruct
             voice = Voice(case.preset, recordings=recordings, description=description)
             if not model.follows_instructions:
-                case = Case(**vars(case) | {"instruct": None})
+                case = replace(case, instruct=None)
             compare_take(tally, engine, voice, case, said, max_frames)
         del engine
 
 
-def write_recording(path: Path) -> Path:
-    """Twelve seconds of a gliding buzz in noise, which is longer than Mimi's unused window."""
-    times = np.arange(12 * 24_000 - 777) / 24_000
-    buzz = np.sign(np.sin(2 * np.pi * (140 * times + 9 * np.sin(2 * times))))
-    noise = np.random.default_rng(0).normal(0, 0.02, len(times))
-    samples = (0.2 * buzz * np.sin(5 * times) + noise).astype(np.float32)
-    path.write_bytes(encode_wav(Audio(samples, 24_000)))
-    return path
+def record(scratch: Path) -> None:
+    """One short take of each kind of model, for tests that lack the makers' package."""
+    takes = {}
+    for model in (
+        QWEN.model("0.6B"),
+        QWEN.model(None, designed=True),
+        QWEN_CUSTOM_VOICE.model(None),
+    ):
+        stand_in.write(model, scratch / model.name)
+        makers, case = MakersQwen(scratch / model.name), cases_for(model, thorough=False)[0]
+        _, paused = write_recording(scratch / "sample.wav", seconds=3)
+        likeness = case.transcript and makers.likeness(paused, case.transcript)
+        samples = makers.speak(case, likeness, max_frames=20)[::999].tolist()
+        takes[model.name] = vars(case) | {
+            "tokens": makers.tokenizer.encode(AWKWARD_TEXT),
+            "every_999th_sample": [round(sample, 6) for sample in samples],
+        }
+    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(take)}" for name, take in takes.items())
+    (TESTS / "engines/qwen_takes.json").write_text(f"{{\n{lines}\n}}\n")
+
+
+def write_recording(path: Path, seconds: int) -> tuple[Tensor, Tensor]:
+    """Its samples as stored, and with the pause that the engine adds."""
+    path.write_bytes(encode_wav(Audio(stand_in.recording(seconds), RATE)))
+    stored = torch.tensor(decode(BytesIO(path.read_bytes()), RATE, seconds).samples)
+    return stored, F.pad(stored, (0, round(PAUSE_SECONDS * RATE)))
 
 
 def main() -> int:
@@ -165,7 +184,12 @@ def main() -> int:
     weights.add_argument("--published", action="store_true", help="random, at the published size")
     weights.add_argument("--real", action="store_true", help="the installed weights")
     parser.add_argument("--break-a-layer", action="store_true", help="to see the check fail")
+    parser.add_argument("--record", action="store_true", help="rewrite the tests' recorded takes")
     options, tally = parser.parse_args(), Comparisons()
+    if options.record:
+        with tempfile.TemporaryDirectory() as name:
+            record(Path(name))
+        return 0
     installed = ModelStore(find_folders().models)
     usual = [model.name for model in MODELS if model.size == "0.6B" or not options.published]
     if unknown := set(options.models) - {model.name for model in MODELS}:
@@ -179,7 +203,7 @@ def main() -> int:
             elif not installed.is_downloaded(model):
                 print(f"{model.name} is not installed")
                 continue
-            check(tally, model, folder, write_recording(scratch / "buzz.wav"), options)
+            check(tally, model, folder, scratch / "sample.wav", options)
     kind = "real" if options.real else "published-size random" if options.published else "tiny"
     return tally.conclude(f"qwen on {kind} weights")
 

@@ -1,4 +1,4 @@
-"""What every real engine must do, through the server."""
+"""What only real weights can show, through the server."""
 
 from itertools import pairwise
 
@@ -17,16 +17,10 @@ def profile_id(request, api):
     return api.preset(request.param.name, request.param.default_preset)
 
 
-def test_a_seed_repeats_a_take_even_after_a_cancel(api, profile_id):
-    take = api.speak(profile_id, TEXT, seed=5)
-    audio = read_wav(take)
+def test_a_sentence_has_its_length_and_the_target_loudness(api, profile_id):
+    audio = read_wav(api.speak(profile_id, TEXT, seed=5))
     assert 1 < audio.seconds < 3
     assert measure_loudness(audio) == pytest.approx(TARGET_LUFS, abs=0.5)
-    long_job = api.submit(profile_id, f"{TEXT} " * 500)
-    assert api.ok("GET", f"/history/{long_job}")["status"] == "generating"
-    api.ok("POST", f"/generate/{long_job}/cancel")
-    assert api.speak(profile_id, TEXT, seed=5) == take
-    assert api.speak(profile_id, TEXT, seed=6) != take
 
 
 def test_double_brackets_are_text_not_phonemes(api, profile_id):

@@ -15,8 +15,8 @@ CLIPPED_ABOVE = 0.999
 MAX_CLIPPED_SHARE = 0.0005
 
 
-def check_audio(content: bytes) -> float:
-    """Returns its length in seconds."""
+def read_audio(content: bytes) -> tuple[bytes, float]:
+    """Its samples, and its length in seconds."""
     try:
         with wave.open(io.BytesIO(content)) as file:
             header = file.getparams()
@@ -27,7 +27,14 @@ def check_audio(content: bytes) -> float:
         raise RowFailure("The audio is not mono 16-bit PCM")
     if len(pcm) != 2 * header.nframes:
         raise RowFailure("The audio is cut off: it is shorter than its header says")
-    seconds = header.nframes / header.framerate
+    if not pcm:
+        raise RowFailure("The audio is empty")
+    return pcm, header.nframes / header.framerate
+
+
+def check_audio(content: bytes) -> float:
+    """Returns its length in seconds."""
+    pcm, seconds = read_audio(content)
     if not MIN_SECONDS <= seconds <= MAX_SECONDS:
         fault = "short" if seconds < MIN_SECONDS else "long"
         raise RowFailure(f"The audio is implausibly {fault}: {seconds:.2f} s")

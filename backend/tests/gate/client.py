@@ -33,6 +33,11 @@ def create_cloned_profile(client: httpx.Client, reference: Reference) -> str:
     return profile_id
 
 
+def create_designed_profile(client: httpx.Client, design: str) -> str:
+    body = {"name": "Gate design", "voice_type": "designed", "design_prompt": design}
+    return checked(client.post("/profiles", json=body)).json()["id"]
+
+
 def create_preset_profile(client: httpx.Client, engine: str, voice_id: str) -> str:
     body = {
         "name": f"Gate {engine} {voice_id}",

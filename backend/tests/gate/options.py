@@ -31,6 +31,7 @@ def parse_options(argv: list[str] | None) -> argparse.Namespace:
     add("--only", type=names, default=set(), help="engines or models, separated by commas")
     add("--all-languages", action="store_true", help="add a row for each other language")
     add("--skip", type=names, default=set(), help="likewise")
+    add("--stand-in-weights", action="store_true", help="random ones, for the missing models")
     add("--reference-wav", type=Path, default=TESTS / "fixtures/reference_voice.wav")
     add("--reference-text", help="what the WAV says; default: the .txt beside it")
     add("--timeout-cached", type=float, default=180, help="seconds, for a downloaded model")
@@ -50,6 +51,15 @@ def find_binary(options: argparse.Namespace) -> Path:
     if not binary.is_file():
         raise SetupError(f"No executable at {binary}")
     return binary.absolute()
+
+
+def write_stand_ins(models_folder: Path) -> set[str]:
+    """Returns the names of the models that got one. The others are linked."""
+    command = [sys.executable, ROOT / "scripts/dev.py", "stand-ins", models_folder]
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if result.returncode != 0:
+        raise SetupError("The stand-in weights could not be written")
+    return set(result.stdout.split())
 
 
 def find_reference(options: argparse.Namespace) -> Reference:

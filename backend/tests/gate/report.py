@@ -9,7 +9,7 @@ from platform import machine, system
 @dataclass
 class Result:
     row: str
-    result: str = "failed"  # Or "passed", or "timeout".
+    result: str = "failed"  # Or "passed", "timeout", or "stand-in": it ran, on random weights.
     cached: bool | None = None
     elapsed_seconds: float | None = None
     audio_seconds: float | None = None
@@ -32,12 +32,14 @@ class Report:
     def exit_code(self) -> int:
         if self.setup_error:
             return 2
-        return 0 if self.port_freed and all(row.result == "passed" for row in self.rows) else 1
+        has_failures = self._count("passed", "stand-in") < len(self.rows)
+        return 0 if self.port_freed and not has_failures else 1
 
     @property
     def summary(self) -> str:
-        passed = sum(row.result == "passed" for row in self.rows)
-        return f"{passed} passed, {len(self.rows) - passed} failed"
+        passed, stand_ins = self._count("passed"), self._count("stand-in")
+        unjudged = f"{stand_ins} ran on stand-in weights, " if stand_ins else ""
+        return f"{passed} passed, {unjudged}{len(self.rows) - passed - stand_ins} failed"
 
     def write(self, folder: Path) -> Path:
         stem = f"e2e-{self.platform}-{self.arch}-{self.timestamp}"
@@ -45,6 +47,9 @@ class Report:
         (folder / f"{stem}.json").write_text(json.dumps(content, indent=2), "utf-8")
         (folder / f"{stem}.md").write_text(self._markdown(), "utf-8")
         return folder / f"{stem}.md"
+
+    def _count(self, *results: str) -> int:
+        return sum(row.result in results for row in self.rows)
 
     def _markdown(self) -> str:
         lines = [

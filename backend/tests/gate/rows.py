@@ -11,25 +11,31 @@ SEED = 42
 
 @dataclass(frozen=True)
 class Row:
-    """Without a `preset`, a row clones the reference. Without a `model`, it has no weights."""
+    """It clones unless it has a `preset` or a `design`. Without a `model`, it has no weights."""
 
     engine: str
     model: str | None
     size: str | None = None
     preset: str | None = None
+    design: str | None = None
     options: dict = field(default_factory=dict)
     language: str = "en"
     text: str = TEXT
 
     @property
+    def clones(self) -> bool:
+        return not (self.preset or self.design)
+
+    @property
     def label(self) -> str:
         language = self.language if self.language != "en" else None
-        return " ".join(filter(None, (self.engine, self.size, language)))
+        return " ".join(filter(None, (self.engine, self.design and "design", self.size, language)))
 
 
 ROWS = (
     Row("qwen", "qwen-tts-1.7B", "1.7B"),
     Row("qwen", "qwen-tts-0.6B", "0.6B"),
+    Row("qwen", "qwen-tts-design-1.7B", "1.7B", design="A calm, low voice."),
     Row("qwen_custom_voice", "qwen-custom-voice-1.7B", "1.7B", preset="Ryan"),
     Row("qwen_custom_voice", "qwen-custom-voice-0.6B", "0.6B", preset="Ryan"),
     Row("luxtts", "luxtts"),

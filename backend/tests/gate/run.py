@@ -13,8 +13,8 @@ from pathlib import Path
 import httpx
 
 from gate import RowFailure, SetupError, client
-from gate.audio import check_audio
-from gate.options import Reference, find_binary, find_reference, parse_options
+from gate.audio import check_audio, read_audio
+from gate.options import Reference, find_binary, find_reference, parse_options, write_stand_ins
 from gate.report import Report, Result
 from gate.rows import LANGUAGE_ROWS, ROWS, SEED, Row, select
 from gate.server import Server, new_user
@@ -26,8 +26,13 @@ class RowTimeout(RowFailure):
 
 class Gate:
     def __init__(
-        self, server: Server, options: argparse.Namespace, reference: Reference | None
+        self,
+        server: Server,
+        options: argparse.Namespace,
+        reference: Reference | None,
+        stand_ins: set[str],
     ) -> None:
+        self._stand_ins = stand_ins
         self._server, self._http, self._options = server, server.client, options
         self._presets: dict[tuple[str, str], str] = {}
         try:
@@ -45,7 +50,7 @@ class Gate:
             result.error = str(error) if isinstance(error, RowFailure) else repr(error)
             result.log_tail = self._server.log_tail()
         else:
-            result.result = "passed"
+            result.result = "stand-in" if row.model in self._stand_ins else "passed"
         return result
 
     def _attempt(self, row: Row, result: Result) -> None:
@@ -70,6 +75,9 @@ class Gate:
         item = client.checked(self._http.get(f"/history/{generation_id}")).json()
         if (self._server.data_dir / item["audio_path"]).read_bytes() != audio:
             raise RowFailure("The file at audio_path is not the audio that the server sends")
+        if row.model in self._stand_ins:
+            _, result.audio_seconds = read_audio(audio)
+            return
         result.audio_seconds = check_audio(audio)
         result.speed = result.audio_seconds / result.elapsed_seconds
 
@@ -86,8 +94,10 @@ class Gate:
         return generation_id
 
     def _profile(self, row: Row) -> str:
-        if row.preset is None:
+        if row.clones:
             return self._clone
+        if row.design:
+            return client.create_designed_profile(self._http, row.design)
         key = (row.engine, row.preset)
         if key not in self._presets:
             self._presets[key] = client.create_preset_profile(self._http, *key)
@@ -98,7 +108,7 @@ def main(argv: list[str] | None = None, rows: Sequence[Row] = ROWS) -> int:
     options = parse_options(argv)
     try:
         rows = select([*rows, *LANGUAGE_ROWS * options.all_languages], options.only, options.skip)
-        reference = find_reference(options) if any(row.preset is None for row in rows) else None
+        reference = find_reference(options) if any(row.clones for row in rows) else None
         binary = find_binary(options)
         options.output_dir.mkdir(parents=True, exist_ok=True)
     except (SetupError, OSError) as error:
@@ -110,8 +120,12 @@ def main(argv: list[str] | None = None, rows: Sequence[Row] = ROWS) -> int:
     home = Path(tempfile.mkdtemp(prefix="voicebox hôme-"))
     try:
         log = options.output_dir / f"server-{report.timestamp}.log"
-        server = Server(binary, data_dir, log, options.port, new_user(home))
-        _drive(server, options, rows, reference, report)
+        variables, stand_ins = new_user(home), set()
+        if options.stand_in_weights:
+            variables["VOICEBOX_MODELS_DIR"] = str(home / "models")
+            stand_ins = write_stand_ins(home / "models")
+        server = Server(binary, data_dir, log, options.port, variables)
+        _drive(server, options, rows, reference, stand_ins, report)
     except (SetupError, OSError) as error:
         report.setup_error = str(error)
         print(f"Set-up error: {error}", file=sys.stderr)
@@ -132,17 +146,18 @@ def _drive(
     options: argparse.Namespace,
     rows: Sequence[Row],
     reference: Reference | None,
+    stand_ins: set[str],
     report: Report,
 ) -> None:
     try:
         server.wait_until_healthy()
-        gate = Gate(server, options, reference)
+        gate = Gate(server, options, reference, stand_ins)
         for row in rows:
             result = gate.run(row)
             report.rows.append(result)
             detail = (
                 result.error or f"{result.audio_seconds:.1f} s in {result.elapsed_seconds:.1f} s"
             )
-            print(f"{result.result:8}{result.row:24}{detail}", flush=True)
+            print(f"{result.result:10}{result.row:24}{detail}", flush=True)
     finally:
         report.port_freed = server.stop()

@@ -15,13 +15,15 @@ from voicebox.models.store import ModelStore
 WRITERS = {QWEN.module: qwen.write}
 
 
-def fill(folder):
+def fill(folder, even_if_installed=False):
     """Returns the names of the models that are stand-ins."""
     installed, store, names = ModelStore(find_folders().models), ModelStore(folder), []
     folder.mkdir(parents=True, exist_ok=True)
     for engine in LISTED_ENGINES:
         for model in engine.models:
-            if engine.module in WRITERS and not installed.is_downloaded(model):
+            if engine.module in WRITERS and (
+                even_if_installed or not installed.is_downloaded(model)
+            ):
                 WRITERS[engine.module](model, store.snapshot(model))
                 names.append(model.name)
             elif installed.repository(model).exists():

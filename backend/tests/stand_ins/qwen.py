@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
 import torch
 from tokenizers.pre_tokenizers import ByteLevel
 
@@ -23,6 +24,10 @@ CONTROL_TOKENS = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
 END = CODES + 102
 # The merges are learnt from this. The makers' package needs "assistant" to be one token.
 CORPUS = "assistant user the ferry leaves at dawn and a quick brown fox jumps over the lazy dog 's"
+TRANSCRIPT = "A quick brown fox jumps over the lazy dog."
+AWKWARD_TEXT = (
+    "She'LL pay $1,204.50 for an iPhone…  cafe\u0301\n\n你好，世界！ こんにちは 안녕 Привет 🙂"
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ def sizes_of(model, published):
         vocoder=(2, 16, 24, 2, 2, 16),
         mimi=(2, 16, 24, 2, 2, 8),
         text_width=8, codec_width=16, vocoder_width=64, mimi_filters=2,
-        speaker={"enc_channels": [16] * 4 + [48], "enc_attention_channels": 8, "enc_se_channels": 8},
+        speaker={"enc_channels": [16] * 4 + [48], "enc_se_channels": 8},
     )  # fmt: skip
 
 
@@ -75,6 +80,14 @@ def write(model, folder, published=False, ends=True):
     talker, codec = inventories(folder)
     write_checkpoint(folder / "model.safetensors", talker, torch.bfloat16, adjust)
     write_checkpoint(folder / "speech_tokenizer/model.safetensors", codec, torch.float32, adjust)
+
+
+def recording(seconds):
+    """A gliding buzz in noise, at 24 kHz, which ends within a frame."""
+    times = np.arange(seconds * 24_000 - 777) / 24_000
+    buzz = np.tanh(9 * np.sin(2 * np.pi * (140 * times + 9 * np.sin(2 * times))))
+    noise = np.random.default_rng(0).normal(0, 0.02, len(times))
+    return (0.2 * buzz * np.sin(5 * times) + noise).astype(np.float32)
 
 
 def inventories(folder):

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from voicebox.audio.edit import LEVEL_WINDOW_SECONDS, SILENCE_BELOW_PEAK_DB
+from voicebox.audio.edit import LEVEL_WINDOW_SECONDS, SILENCE_BELOW_PEAK_DB, trim_silence
 from voicebox.audio.loudness import PEAK_CEILING, TARGET_LUFS, measure_loudness
 from voicebox.utterance import Audio, Samples
 
 # Until there is louder sound to judge by, anything under -55 dBFS is silence.
 QUIETEST_POWER = 10 ** (-55 / 10)
 # A breath is no guide to the level of a voice, so the gain is trusted only as sound adds up.
-SURE_AFTER_SECONDS = 1.5
+SURE_AFTER_SECONDS = 0.8
+# People start louder than they go on.
+OPENING_EXCESS_LU, OPENING_SECONDS = 1.5, 10
 MEASURED_SECONDS = 20
+GLIDE_SECONDS = 0.05
 KNEE = 0.8 * PEAK_CEILING
 
 
@@ -56,10 +59,14 @@ class GlidingLeveller:
         recent = Audio(self._recent, self._rate)
         before = self._gain
         if np.isfinite(loudness := measure_loudness(recent)):
-            trust = min(1, recent.seconds / SURE_AFTER_SECONDS)
-            self._gain = 10 ** (trust * (TARGET_LUFS - loudness) / 20)
-        levelled = samples * np.linspace(before, self._gain, len(samples), dtype=np.float32)
+            heard = trim_silence(recent, 0, 0).seconds
+            usual = loudness - OPENING_EXCESS_LU * max(0, 1 - heard / OPENING_SECONDS)
+            self._gain = 10 ** (min(1, heard / SURE_AFTER_SECONDS) * (TARGET_LUFS - usual) / 20)
+        glide = np.minimum(
+            np.arange(len(samples)) / min(len(samples), GLIDE_SECONDS * self._rate), 1
+        )
+        levelled = samples * (before + (self._gain - before) * glide)
         # A limiter would need the samples to come. This rounds off the rare peak instead.
         room, excess = PEAK_CEILING - KNEE, np.maximum(np.abs(levelled) - KNEE, 0)
-        rounded: Samples = levelled - np.sign(levelled) * (excess - room * np.tanh(excess / room))
-        return rounded
+        removed = np.sign(levelled) * (excess - room * np.tanh(excess / room))
+        return np.subtract(levelled, removed, dtype=np.float32)

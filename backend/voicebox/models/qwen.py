@@ -7,7 +7,8 @@ from voicebox.models.entries import Engine, Model, Preset
 FILES = (
     "config.json", "generation_config.json", "vocab.json", "merges.txt",
     # Only the makers' package reads these three, in `parity qwen --real`.
-    "tokenizer_config.json", "preprocessor_config.json", "speech_tokenizer/preprocessor_config.json",
+    "tokenizer_config.json", "preprocessor_config.json",
+    "speech_tokenizer/preprocessor_config.json",
     "speech_tokenizer/config.json", "speech_tokenizer/model.safetensors", "model.safetensors",
 )  # fmt: skip
 REVISIONS = {

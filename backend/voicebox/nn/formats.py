@@ -18,13 +18,9 @@ class Format:
     floats: torch.dtype = torch.float32
 
     @property
-    def is_packed(self) -> bool:
-        return self.linear is not Linear
-
-    @property
     def exact(self) -> "Format":
         """For the parts of a model that must stay in float32."""
-        return PACKED_FLOAT32 if self.is_packed else FLOAT32
+        return FLOAT32 if self.linear is Linear else PACKED_FLOAT32
 
 
 FLOAT32 = Format("float32", Linear, 4)

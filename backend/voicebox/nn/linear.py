@@ -1,11 +1,15 @@
 """Linear layers. A decoding step reads each weight once, so narrow weights are fast weights."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn.block import Block
-from voicebox.nn.int8_conv import LARGEST, TINY, ZERO_POINT
+
+# As many sums as stay in registers.
+INT8_STRIP_OUTPUTS = 256
 
 
 class Linear(Block):
@@ -48,22 +52,32 @@ class HalfLinear(Linear):
 
 
 class Int8Linear(Linear):
-    """A scale for each output and for each row of the input. It needs no calibration."""
+    """float32 arithmetic on 8-bit weights. Rounding the inputs too costs several times the error.
+
+    A product is a weighted sum of rows, so the kernel is that for bags of embeddings. Each strip
+    of outputs is a bag, and each input's weights in a strip have their own scale.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, floats: torch.dtype) -> None:
         self.bias = None if bias is None else bias.float()
-        weight = weight.float().contiguous()
-        self.scales = weight.abs().amax(dim=1) / LARGEST + TINY
-        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
-        quantised = (weight / self.scales[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(quantised, None)
+        outputs, inputs = weight.shape
+        width = math.gcd(outputs, INT8_STRIP_OUTPUTS)
+        self.strips = outputs // width
+        rows = weight.float().reshape(self.strips, width, inputs).mT.flatten(0, 1)
+        self.table = torch.ops.quantized.embedding_bag_byte_prepack(rows.contiguous())
+        self.sum_bags = torch.ops.quantized.embedding_bag_byte_rowwise_offsets.default
+        self.bags_of_one_row = self._bags(1, inputs)
 
     def __call__(self, x: Tensor) -> Tensor:
-        steps = x.abs().amax(dim=-1, keepdim=True) / LARGEST + TINY
-        levels = (x / steps + (ZERO_POINT + 0.5)).to(torch.uint8)
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, ZERO_POINT, self.packed, self.scales, self.zeros,
-            None, 1.0, 0, torch.float32, "none", [], "",
-        )  # fmt: skip
-        y = y * steps
-        return y if self.bias is None else y + self.bias
+        rows, inputs = x.shape
+        members, edges = self.bags_of_one_row if rows == 1 else self._bags(rows, inputs)
+        shares = x.expand(self.strips, rows, inputs).contiguous().view(-1)
+        y: Tensor = self.sum_bags(self.table, members, edges, False, 0, False, shares, None, True)
+        y = y.view(self.strips, rows, -1).transpose(0, 1).reshape(rows, -1)
+        return y if self.bias is None else y.add_(self.bias)
+
+    def _bags(self, rows: int, inputs: int) -> tuple[Tensor, Tensor]:
+        """All the rows use a strip while it is in cache."""
+        members = torch.arange(len(self.table), dtype=torch.int32).view(self.strips, 1, inputs)
+        edges = torch.arange(self.strips * rows + 1, dtype=torch.int32) * inputs
+        return members.expand(-1, rows, -1).flatten(), edges

@@ -16,8 +16,8 @@ def log_mel(samples: Tensor, rate: int, window: int, hop: int, bands: int) -> Te
     """Magnitudes up to half the rate, shaped (bands, frames), with a frame for each whole hop."""
     margin = (window - hop) // 2
     padded = F.pad(samples[None], (margin, margin), mode="reflect")[0]
-    spectrum = padded.stft(
-        window, hop, window=torch.hann_window(window), center=False, return_complex=True
+    spectrum = torch.stft(
+        padded, window, hop, window=torch.hann_window(window), center=False, return_complex=True
     )
     magnitudes = (spectrum.abs().square() + POWER_FLOOR).sqrt()
     return (_filters(rate, window, bands) @ magnitudes).clamp(min=MEL_FLOOR).log()

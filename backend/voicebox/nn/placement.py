@@ -75,7 +75,7 @@ class Placement:
         return tuple(result.clone() for result in replay())
 
     def persist(self, work: Callable[[], Iterator[T]]) -> Iterator[T]:
-        """Out of memory, it does repeatable work again with less resident, and goes on from there."""
+        """Out of memory, it repeats the work with less resident, and yields only what is new."""
         delivered = 0
         while True:
             try:

@@ -1,6 +1,7 @@
 """Finds a voice by the one name that the command line and OpenAI's clients give."""
 
 from asyncio import to_thread
+from dataclasses import replace
 
 from voicebox.errors import InvalidInput
 from voicebox.library.library import Library
@@ -11,7 +12,7 @@ from voicebox.models.entries import Engine
 from voicebox.models.presets import is_blend
 from voicebox.speech.plan import SpeechRequest
 from voicebox.speech.voices import preset_profile
-from voicebox.text.scripts import language_by_script
+from voicebox.text.scripts import language_by_script, likely_language
 
 
 async def named_voice(
@@ -25,14 +26,23 @@ async def named_voice(
     if name and library and (profile := await to_thread(_saved_profile, library, name)):
         return profile
     if name and name.lower() not in OPENAI_VOICES:
-        return await preset_profile(downloads, engine or _engine_with_preset(name), name)
+        return await _preset(downloads, engine or _engine_with_preset(name), name, request)
     engine = engine or DEFAULT_ENGINE
     engine.require_module()
     wanted = OPENAI_VOICES[name.lower()] if name and engine is DEFAULT_ENGINE else None
     if (voice_id := wanted or engine.default_preset) is None:
         raise InvalidInput(f"{engine.name} has no voice of its own; name a profile")
     language = request.language or language_by_script(request.text)
-    return await preset_profile(downloads, engine, _counterpart(engine, voice_id, language))
+    return await _preset(downloads, engine, _counterpart(engine, voice_id, language), request)
+
+
+async def _preset(
+    downloads: Downloads, engine: Engine, voice_id: str, request: SpeechRequest
+) -> ProfileDraft:
+    profile = await preset_profile(downloads, engine, voice_id)
+    if engine.monolingual_presets:
+        return profile
+    return replace(profile, language=likely_language(request.text))
 
 
 def _saved_profile(library: Library, name: str) -> ProfileDraft | None:

@@ -28,3 +28,12 @@ def language_by_script(text: str) -> str | None:
         return None
     languages = ("ja",) if regex.search(f"[{KANA}]", text[:SAMPLE_CHARS]) else ("zh", "hi")
     return next((language for language in languages if not is_foreign(text, language)), None)
+
+
+def likely_language(text: str) -> str:
+    """For a voice that speaks many. Latin letters do not tell theirs, and are taken for English."""
+    letters = regex.findall(r"\p{L}", text[:SAMPLE_CHARS])
+    for language, script in (("ko", "Hangul"), ("ru", "Cyrillic")):
+        if len(regex.findall(rf"\p{{{script}}}", text[:SAMPLE_CHARS])) > len(letters) / 2:
+            return language
+    return language_by_script(text) or "en"

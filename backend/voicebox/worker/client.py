@@ -56,7 +56,9 @@ class Worker:
     def alive(self) -> bool:
         return not (self._is_stopped or self._reader.done())
 
-    async def load(self, module: str, model_folder: Path, cache_folder: Path, **machine: Any) -> str:
+    async def load(
+        self, module: str, model_folder: Path, cache_folder: Path, **machine: Any
+    ) -> str:
         """Returns the engine's description of how it will run. `machine` is for its `Context`."""
         folders = {"model_folder": str(model_folder), "cache_folder": str(cache_folder)}
         return await self._describe(Message("load", {"module": module, **folders, **machine}))

@@ -43,7 +43,7 @@ class Choice:
 
 
 def built_for() -> list[str]:
-    """The kinds of GPU that this torch has code for, found without the second that importing takes."""
+    """The kinds of GPU that this torch has code for, found without importing it."""
     spec = find_spec("torch")
     assert spec and spec.origin
     version = runpy.run_path(str(Path(spec.origin).with_name("version.py")))

@@ -107,7 +107,9 @@ class QwenEngine:
 
     def _likeness(self, voice: Voice) -> Likeness:
         """Every recording shapes the speaker's vector. As many whole ones as fit are continued."""
-        prompts = [cached_prompt(r, self.rate, self._identity, self.encode) for r in voice.recordings]
+        prompts = [
+            cached_prompt(r, self.rate, self._identity, self.encode) for r in voice.recordings
+        ]
         frames, words = [prompts[0]["frames"]], [voice.recordings[0].transcript]
         for recording, prompt in zip(voice.recordings[1:], prompts[1:], strict=True):
             if sum(map(len, frames)) + len(prompt["frames"]) <= MAX_LIKENESS_FRAMES:

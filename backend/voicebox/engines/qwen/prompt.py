@@ -50,7 +50,8 @@ class Prompter:
             vocabulary = json.loads(path.read_bytes())
         with reading(folder / "merges.txt") as path:
             lines = path.read_text("utf-8-sig").splitlines()
-            merges = [tuple(line.split(" ")) for line in lines if not line.startswith("#version")]
+            pairs = (line.split() for line in lines if line and not line.startswith("#version"))
+            merges = [(left, right) for left, right in pairs]
             self._tokenizer = Tokenizer(models.BPE(vocabulary, merges))
         self._tokenizer.normalizer = normalizers.NFC()
         self._tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
@@ -93,7 +94,9 @@ class Prompter:
         else:
             codec += [[talker.codec_pad_id] * len(words), [talker.codec_bos_id]]
         filling = max(0, sum(map(len, codec)) - len(opening + words)) + 1
-        return Prompt(lead + opening + words + [config.tts_pad_token_id] * filling, len(lead), codec)
+        return Prompt(
+            lead + opening + words + [config.tts_pad_token_id] * filling, len(lead), codec
+        )
 
     def _language_token(self, language: str, voice: str | Likeness | None) -> int:
         talker, name = self._config.talker_config, _look_up(LANGUAGE_NAMES, language, "language")

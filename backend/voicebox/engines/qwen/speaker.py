@@ -33,7 +33,9 @@ class Res2Block:
             MirroredConv(weights / f"tdnn{n}.conv", width, width) for n in (1, 2)
         )
         chain, part = weights / "res2net_block.blocks", width // bands
-        self.chain = [MirroredConv(chain / n / "conv", part, part, *reach) for n in range(bands - 1)]
+        self.chain = [
+            MirroredConv(chain / n / "conv", part, part, *reach) for n in range(bands - 1)
+        ]
         self.squeeze = MirroredConv(weights / "se_block.conv1", width, config.enc_se_channels)
         self.excite = MirroredConv(weights / "se_block.conv2", config.enc_se_channels, width)
 

@@ -29,7 +29,9 @@ class CodeEmbeddings(Block):
         size, width = config.code_predictor_config.vocab_size, config.hidden_size
         later = weights / "code_predictor.model.codec_embedding"
         tables = [weights.stored("model.codec_embedding.weight", config.vocab_size, width)]
-        tables += [later.stored(f"{n}.weight", size, width) for n in range(config.num_code_groups - 1)]
+        tables += [
+            later.stored(f"{n}.weight", size, width) for n in range(config.num_code_groups - 1)
+        ]
         self.table, self.floats = torch.cat(tables), weights.format.floats
         self.offsets = torch.tensor([0, *map(len, tables[:-1])]).cumsum(0)
 

@@ -13,7 +13,7 @@ from voicebox.engines.qwen.config import VocoderConfig
 from voicebox.nn.architecture import SCALED_LLAMA
 from voicebox.nn.attention import Cache
 from voicebox.nn.block import Block
-from voicebox.nn.causal_conv import CausalUpsample, History, causal_conv
+from voicebox.nn.causal_conv import CausalUpsample, DepthwiseConv, History, causal_conv
 from voicebox.nn.decoder import Decoder, Norm
 from voicebox.nn.placement import Placed, Placement
 from voicebox.nn.weights import Weights
@@ -64,7 +64,7 @@ class NextStage(Block):
     def __init__(self, weights: Weights, width: int, stride: int) -> None:
         self.upsample = CausalUpsample(weights / "0.conv", width, width, stride, stride)
         block = weights / 1
-        self.conv = causal_conv(block / "dwconv.conv", width, width, TAPS, groups=width)
+        self.conv = DepthwiseConv(block / "dwconv.conv", width, TAPS)
         self.norm = Norm(block / "norm", width, 1e-6, centred=True)
         self.up = block.linear(width, {"pwconv1": 4 * width}, bias=True)
         self.down = block.linear(4 * width, {"pwconv2": width}, bias=True)

@@ -1,0 +1,111 @@
+"""Qwen3-TTS beside its makers' package, at the published size on random weights."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import torch
+from makers_qwen import Case, MakersQwen
+from qwen_parity import write_recording
+
+from stand_ins import qwen as stand_in
+from voicebox.engines.base import Context
+from voicebox.engines.qwen.engine import QwenEngine, QwenVoice
+from voicebox.models.catalogue import find_model
+from voicebox.nn import formats
+from voicebox.nn.device import open_device
+from voicebox.utterance import Recording, Utterance, Voice
+
+TEXT = "the ferry leaves at dawn and a quick brown fox jumps over the lazy dog"
+FRAME_SECONDS, RECORDING_SECONDS, ROUNDS, WARM_UP_FRAMES = 0.08, 10, 3, 4
+SETTLE_SECONDS = 0.3
+RATIO_TARGETS = {formats.MIXED.name: 2, formats.INT8.name: 4}
+GPU_SPEED_TARGET, GPU_FIRST_AUDIO_SECONDS = 8, 0.1  # For an H100.
+MAKERS = "makers"
+
+# Takes a number of frames, and gives the time to its first audio if it has any before the end.
+Side = Callable[[int], float | None]
+
+
+@torch.inference_mode()
+def speak(engine: QwenEngine, voice: QwenVoice, count: int) -> float:
+    started = time.perf_counter()
+    prompt = engine.prompt(Utterance(TEXT, Voice()), voice)
+    takes = engine.render(islice(engine.network.talker.frames(prompt, seed=1), count), voice)
+    seconds, first_audio = next(takes).audio.seconds, time.perf_counter() - started
+    assert round((seconds + sum(take.audio.seconds for take in takes)) / FRAME_SECONDS) == count
+    return first_audio
+
+
+def load_sides(name: str, device: str, scratch: Path) -> dict[str, Side]:
+    """Each with its voice prepared."""
+    (_, model), folder, sample = find_model(name), scratch / "model", scratch / "sample.wav"
+    stand_in.write(model, folder, published=True, ends=False)
+    _, paused = write_recording(sample, RECORDING_SECONDS)
+    default = formats.choose_format(open_device(device))
+    makers, likeness = MakersQwen(folder, device, default.floats), None
+    if model.only_designs:
+        case, voice = Case(TEXT, instruct="A calm voice."), Voice(description="A calm voice.")
+    elif model.repo and model.repo.endswith("Base"):
+        case, voice = Case(TEXT), Voice(recordings=(Recording(str(sample), stand_in.TRANSCRIPT),))
+        likeness = makers.likeness(paused, stand_in.TRANSCRIPT)
+    else:
+        case, voice = Case(TEXT, preset="Ryan"), Voice("Ryan")
+
+    def theirs(count: int) -> None:
+        assert round(len(makers.speak(case, likeness, count)) / 24_000 / FRAME_SECONDS) == count
+
+    sides: dict[str, Side] = {MAKERS: theirs}
+    for form in (default, formats.INT8) if default is formats.MIXED else (default,):
+        started = time.perf_counter()
+        engine = QwenEngine(Context(folder, scratch, lambda: None, device), form=form)
+        print(f"Loaded {engine.description} in {time.perf_counter() - started:.1f} s")
+        sides[form.name] = partial(speak, engine, engine.prepare(voice))
+    return sides
+
+
+def compare(sides: dict[str, Side], frames: int, device: str) -> bool:
+    """The sides take turns, and each is judged by its median."""
+    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in sides}
+    for count in (WARM_UP_FRAMES, *[frames] * ROUNDS):
+        for name, side in sides.items():
+            time.sleep(SETTLE_SECONDS)
+            started, first_audio = time.perf_counter(), side(count)
+            elapsed = time.perf_counter() - started
+            runs[name].append((elapsed, first_audio or elapsed))
+    medians = {
+        name: [statistics.median(column) for column in zip(*times[1:], strict=True)]
+        for name, times in runs.items()
+    }
+    met = []
+    for name, (elapsed, first_audio) in medians.items():
+        speed, ratio = frames * FRAME_SECONDS / elapsed, medians[MAKERS][0] / elapsed
+        print(f"{name}: {speed:.2f}x real time, ratio {ratio:.2f}; first audio {first_audio:.2f} s")
+        if name != MAKERS and device == "cpu":
+            met.append(ratio >= RATIO_TARGETS.get(name, 1))
+        elif name != MAKERS:
+            met.append(speed >= GPU_SPEED_TARGET and first_audio < GPU_FIRST_AUDIO_SECONDS)
+    return all(met)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="qwen-custom-voice-0.6B")
+    parser.add_argument("--frames", type=int, default=60, help="of 80 ms; default: %(default)s")
+    parser.add_argument("--device", default="cpu", help="torch's name for it")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = load_sides(options.model, options.device, Path(scratch))
+        passed = compare(sides, options.frames, options.device)
+    print("Passed" if passed else "FAILED: a target was missed")
+    return int(not passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
