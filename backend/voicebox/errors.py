@@ -43,6 +43,10 @@ class Overran(EngineFailed):
     """A take reached its length cap, which the message gives. Another seed may end in time."""
 
 
+class NoRoom(EngineFailed):
+    """A model is larger than the memory that is free."""
+
+
 def damaged_file(path: Path) -> str:
     return f"{path} is damaged or is not the right file; delete it to fetch it again"
 

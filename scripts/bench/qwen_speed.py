@@ -12,7 +12,7 @@ from pathlib import Path
 
 import torch
 from makers_qwen import Case, MakersQwen
-from qwen_parity import write_recording
+from qwen_parity import RATE, write_recording
 
 from stand_ins import qwen as stand_in
 from voicebox.engines.base import Context
@@ -43,25 +43,30 @@ def speak(engine: QwenEngine, voice: QwenVoice, count: int) -> float:
     return first_audio
 
 
+def speak_as_makers(makers: MakersQwen, case: Case, likeness: object, count: int) -> None:
+    assert round(len(makers.speak(case, likeness, count)) / RATE / FRAME_SECONDS) == count
+
+
 def load_sides(name: str, device: str, scratch: Path) -> dict[str, Side]:
     """Each with its voice prepared."""
     (_, model), folder, sample = find_model(name), scratch / "model", scratch / "sample.wav"
     stand_in.write(model, folder, published=True, ends=False)
     _, paused = write_recording(sample, RECORDING_SECONDS)
     default = formats.choose_format(open_device(device))
-    makers, likeness = MakersQwen(folder, device, default.floats), None
+    transcript = None
     if model.only_designs:
         case, voice = Case(TEXT, instruct="A calm voice."), Voice(description="A calm voice.")
     elif model.repo and model.repo.endswith("Base"):
         case, voice = Case(TEXT), Voice(recordings=(Recording(str(sample), stand_in.TRANSCRIPT),))
-        likeness = makers.likeness(paused, stand_in.TRANSCRIPT)
+        transcript = stand_in.TRANSCRIPT
     else:
         case, voice = Case(TEXT, preset="Ryan"), Voice("Ryan")
 
-    def theirs(count: int) -> None:
-        assert round(len(makers.speak(case, likeness, count)) / 24_000 / FRAME_SECONDS) == count
-
-    sides: dict[str, Side] = {MAKERS: theirs}
+    sides: dict[str, Side] = {}
+    if device == "cpu":  # A GPU's targets are not ratios.
+        makers = MakersQwen(folder)
+        likeness = transcript and makers.likeness(paused, transcript)
+        sides[MAKERS] = partial(speak_as_makers, makers, case, likeness)
     for form in (default, formats.INT8) if default is formats.MIXED else (default,):
         started = time.perf_counter()
         engine = QwenEngine(Context(folder, scratch, lambda: None, device), form=form)
@@ -70,7 +75,7 @@ def load_sides(name: str, device: str, scratch: Path) -> dict[str, Side]:
     return sides
 
 
-def compare(sides: dict[str, Side], frames: int, device: str) -> bool:
+def compare(sides: dict[str, Side], frames: int) -> bool:
     """The sides take turns, and each is judged by its median."""
     runs: dict[str, list[tuple[float, float]]] = {name: [] for name in sides}
     for count in (WARM_UP_FRAMES, *[frames] * ROUNDS):
@@ -85,10 +90,12 @@ def compare(sides: dict[str, Side], frames: int, device: str) -> bool:
     }
     met = []
     for name, (elapsed, first_audio) in medians.items():
-        speed, ratio = frames * FRAME_SECONDS / elapsed, medians[MAKERS][0] / elapsed
-        print(f"{name}: {speed:.2f}x real time, ratio {ratio:.2f}; first audio {first_audio:.2f} s")
-        if name != MAKERS and device == "cpu":
-            met.append(ratio >= RATIO_TARGETS.get(name, 1))
+        speed = frames * FRAME_SECONDS / elapsed
+        print(f"{name}: {speed:.2f}x real time, first audio after {first_audio:.3f} s")
+        if MAKERS in medians and name != MAKERS:
+            ratio, target = medians[MAKERS][0] / elapsed, RATIO_TARGETS.get(name, 1)
+            print(f"  {ratio:.2f} times the makers' (target {target})")
+            met.append(ratio >= target)
         elif name != MAKERS:
             met.append(speed >= GPU_SPEED_TARGET and first_audio < GPU_FIRST_AUDIO_SECONDS)
     return all(met)
@@ -102,7 +109,7 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         sides = load_sides(options.model, options.device, Path(scratch))
-        passed = compare(sides, options.frames, options.device)
+        passed = compare(sides, options.frames)
     print("Passed" if passed else "FAILED: a target was missed")
     return int(not passed)
 

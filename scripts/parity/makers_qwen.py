@@ -10,7 +10,6 @@ from typing import Any
 from unittest.mock import MagicMock, patch
 
 import torch
-import transformers
 from torch import Tensor
 
 from voicebox.engines.qwen.prompt import LANGUAGE_NAMES
@@ -35,14 +34,16 @@ class Said:
 
 
 class MakersQwen:
-    def __init__(self, folder: Path, device: str = "cpu", dtype: torch.dtype = torch.float32):
+    def __init__(self, folder: Path) -> None:
+        import transformers
+
         transformers.logging.set_verbosity_error()
         # Only their other codec, which no published model uses, needs these.
         for name in ("sox", "torchaudio", "torchaudio.compliance", "torchaudio.compliance.kaldi"):
             sys.modules[name] = MagicMock(__spec__=MagicMock())
         with contextlib.redirect_stdout(io.StringIO()):
             from qwen_tts import Qwen3TTSModel
-        self.wrapper = Qwen3TTSModel.from_pretrained(str(folder), dtype=dtype, device_map=device)
+        self.wrapper = Qwen3TTSModel.from_pretrained(str(folder), dtype=torch.float32)
         # From a folder they swap in Mistral's splitter. By the hub's name, as users load it, not.
         tokenizer = transformers.Qwen2TokenizerFast.from_pretrained(folder)
         self.wrapper.processor.tokenizer = self.tokenizer = tokenizer

@@ -95,6 +95,11 @@ def test_a_preset_named_alone_takes_its_language_from_the_text(api, voice, text,
     assert speech() == speech(language=language) != speech(language="it")
 
 
+def test_a_script_that_none_of_its_languages_uses_is_refused(api):
+    response = api.post_generate(api.preset("qwen_custom_voice", "Ryan"), "مرحبا بالعالم")
+    assert response.status_code == 400 and "another script" in response.text
+
+
 def test_a_stream_has_the_samples_of_the_job(api):
     ryan, text = api.preset("qwen_custom_voice", "Ryan"), f"{TEXT}\n\n{TEXT} [pause:1s] {TEXT}"
     fields = {"normalize": False, **SMALL}

@@ -70,10 +70,16 @@ def speaker(request, api, models_folder):
     if (names := request.config.getoption("--installed")) and not {engine.name, model.name} & names:
         pytest.skip("was not named")
     if not ModelStore(models_folder).is_downloaded(model):
-        assert not names or model.name not in names, f"{model.name} is not downloaded"
         pytest.skip(f"{model.name} is not downloaded")
     yield Speaker(api, engine, model)
     api.ok("POST", f"/models/{model.name}/unload")
+
+
+def test_whatever_was_named_is_there_to_be_tested(request, models_folder):
+    store = ModelStore(models_folder)
+    present = {part.name for pair in MODELS if store.is_downloaded(pair[1]) for part in pair}
+    missing = (request.config.getoption("--installed") or set()) - present
+    assert present and not missing, f"Not installed: {', '.join(missing) or 'anything'}"
 
 
 def test_a_seed_repeats_a_take_and_another_seed_does_not(speaker):

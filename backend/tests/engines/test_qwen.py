@@ -20,6 +20,7 @@ from voicebox.errors import EngineFailed, Overran
 from voicebox.models.catalogue import find_model
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
 from voicebox.models.store import ModelStore
+from voicebox.nn.device import open_device
 from voicebox.nn.formats import BFLOAT16, FLOAT32
 from voicebox.utterance import Recording, Utterance, Voice
 
@@ -158,6 +159,19 @@ def test_a_gpus_default_format_speaks(folder_of, cloned):
     engine = load(folder_of("qwen-tts-1.7B"), device=SimulatedDevice(10**9, 0))
     assert engine.description == f"{BFLOAT16.name} on simulated"
     assert 0.01 < np.abs(spoken(engine, cloned)).max() < 1
+
+
+@pytest.mark.parametrize("kind", ["cuda", "xpu", "mps"])
+def test_a_real_gpu_agrees_with_the_processor(folder_of, cloned, kind):
+    if not torch.get_device_module(kind).is_available():
+        pytest.skip(f"needs a {kind} device")
+    folder, device = folder_of("qwen-tts-1.7B"), open_device(kind)
+    engine, expected = load(folder, device=device, form=FLOAT32), spoken(load(folder), cloned)
+    assert spoken(engine, cloned) == pytest.approx(expected, abs=1e-4)
+    engine = load(folder, device=device)
+    resident = spoken(engine, cloned)
+    device.room_for_weights = lambda: 0
+    assert np.array_equal(spoken(load(folder, device=device), cloned), resident)
 
 
 def test_a_cancel_is_noticed_within_a_layer_and_spoils_nothing(folder_of):

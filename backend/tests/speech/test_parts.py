@@ -54,13 +54,16 @@ def test_parts_are_stretched_as_one(speed):
 
 @pytest.mark.parametrize("level", [0.1, 1])
 def test_real_speech_in_parts_reaches_the_target_loudness(level):
-    for path in sorted(shared("speech").glob("*.flac"))[:4]:
+    """No clip's level is known until its end, so each may be off a little; but not all one way."""
+    errors = []
+    for path in sorted(shared("speech").glob("*.flac")):
         with path.open("rb") as file:
             samples = decode(file, RATE, 60).samples
         samples = samples * level / np.abs(samples).max()
         audio, _ = mastered(samples, range(3840, len(samples), 7680), "One.")
-        assert measure_loudness(audio) == pytest.approx(TARGET_LUFS, abs=1.5)
+        errors.append(measure_loudness(audio) - TARGET_LUFS)
         assert np.abs(audio.samples).max() <= PEAK_CEILING + 1e-6
+    assert abs(np.mean(errors)) < 0.5 and np.abs(errors).max() < 2.5
 
 
 class RunsOnOnce:

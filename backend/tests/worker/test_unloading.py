@@ -7,7 +7,8 @@ import pytest
 
 from gate.server import wait_until
 from support import installed
-from voicebox.models.catalogue import DUMMY, PIPER
+from voicebox.models.catalogue import DUMMY, PIPER, QWEN
+from voicebox.models.store import ModelStore
 from voicebox.settings import Limits
 from voicebox.worker.pool import Loadable, Workers
 from voicebox.worker.room import available_mb
@@ -85,3 +86,16 @@ def test_a_containers_limit_counts_without_its_file_cache(tmp_path):
     assert available_mb(tmp_path) == 26
     (tmp_path / "memory.max").write_text("max\n")
     assert available_mb(tmp_path) > 100
+
+
+def test_a_model_that_needs_more_than_was_thought_unloads_the_others(stand_in_models):
+    model = QWEN.model("0.6B")
+    folder = ModelStore(stand_in_models).snapshot(model)
+
+    async def loaded():
+        async with aclosing(Workers(Limits(model_memory_mb=2000))) as workers:
+            await workers.load(Loadable("small", DUMMY.module, folder, folder, memory_mb=1000))
+            await workers.load(Loadable("large", QWEN.module, folder, folder, memory_mb=1))
+            return workers.is_loaded("small"), workers.is_loaded("large")
+
+    assert asyncio.run(loaded()) == (False, True)

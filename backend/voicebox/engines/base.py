@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from voicebox.errors import EngineFailed
+from voicebox.errors import NoRoom
 from voicebox.utterance import Take, Utterance, Voice
 
 Prepared = TypeVar("Prepared")
@@ -23,7 +23,7 @@ class Context:
 
     def require_memory(self, size_in_bytes: int) -> None:
         if (needed := size_in_bytes / 2**20) > self.free_memory_mb:
-            raise EngineFailed(
+            raise NoRoom(
                 f"The model needs {needed:,.0f} MB of memory and {self.free_memory_mb:,.0f} MB are "
                 "free for it; close other programs, or choose a smaller model"
             )

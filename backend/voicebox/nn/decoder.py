@@ -1,5 +1,8 @@
 """A causal transformer over embeddings, shaped (rows, width)."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,6 +13,8 @@ from voicebox.nn.block import Block
 from voicebox.nn.linear import Linear
 from voicebox.nn.placement import Placement
 from voicebox.nn.weights import Weights
+
+MAX_PACKING_THREADS = 4  # Each holds a layer in float32.
 
 
 class Norm(Block):
@@ -73,10 +78,11 @@ class Decoder:
     def __init__(self, weights: Weights, shape: Architecture, placement: Placement) -> None:
         self.shape, self._device, self._floats = shape, placement.device, weights.format.floats
         family = shape.family
-        self.layers = [
-            placement.add(Layer(weights / family.layers / index, shape))
-            for index in range(shape.layers)
-        ]
+        sources = [weights / family.layers / index for index in range(shape.layers)]
+        # Packing a weight is most of the time to load, and uses one core.
+        with ThreadPoolExecutor(min(torch.get_num_threads(), MAX_PACKING_THREADS)) as pool:
+            each = pool.map if placement.device.is_processor else map
+            self.layers = [placement.add(layer) for layer in each(Layer, sources, repeat(shape))]
         name = family.final_norm
         self._norm = placement.add(_norm(weights / name, shape)) if name else None
 

@@ -11,8 +11,8 @@ from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine
 from voicebox.models.presets import is_blend
 from voicebox.speech.plan import SpeechRequest
-from voicebox.speech.voices import preset_profile
-from voicebox.text.scripts import language_by_script, likely_language
+from voicebox.speech.voices import DEFAULT_LANGUAGE, preset_profile
+from voicebox.text.scripts import language_by_script
 
 
 async def named_voice(
@@ -39,10 +39,11 @@ async def named_voice(
 async def _preset(
     downloads: Downloads, engine: Engine, voice_id: str, request: SpeechRequest
 ) -> ProfileDraft:
+    """One that speaks many languages takes the text's, as far as its script tells."""
     profile = await preset_profile(downloads, engine, voice_id)
     if engine.monolingual_presets:
         return profile
-    return replace(profile, language=likely_language(request.text))
+    return replace(profile, language=language_by_script(request.text) or DEFAULT_LANGUAGE)
 
 
 def _saved_profile(library: Library, name: str) -> ProfileDraft | None:

@@ -92,10 +92,9 @@ def _check_text(library: Library | None, plan: Plan) -> None:
     opening = " ".join(chunk.spoken.text for chunk in islice(spoken, OPENING_CHUNKS))
     if not opening:
         raise NothingToSpeak("The text has nothing to speak: it holds only marks, tags or emoji")
-    if engine.monolingual_presets and all(
-        is_foreign(text, plan.language) for text in (opening, plan.text)
-    ):
+    readable = (plan.language,) if engine.monolingual_presets else engine.languages
+    if all(is_foreign(text, language) for text in (opening, plan.text) for language in readable):
         raise InvalidInput(
-            f"This voice speaks {plan.language}, and the text is in another script; "
+            f"This voice speaks {', '.join(readable)}, and the text is in another script; "
             "choose a voice of its language"
         )

@@ -8,6 +8,8 @@ KANA = r"\p{Hiragana}\p{Katakana}ー"
 OWN_LETTERS = {
     **dict.fromkeys(("en", "es", "fr", "it", "pt", "de"), ""),
     "hi": r"\p{Devanagari}",
+    "ru": r"\p{Cyrillic}",
+    "ko": r"\p{Hangul}\p{Han}",
     "zh": r"\p{Han}",
     "ja": rf"\p{{Han}}{KANA}",
 }
@@ -26,14 +28,6 @@ def language_by_script(text: str) -> str | None:
     """For the scripts that give their language away."""
     if not is_foreign(text, "en"):
         return None
-    languages = ("ja",) if regex.search(f"[{KANA}]", text[:SAMPLE_CHARS]) else ("zh", "hi")
+    has_kana = regex.search(f"[{KANA}]", text[:SAMPLE_CHARS])
+    languages = ("ja",) if has_kana else ("zh", "hi", "ru", "ko")
     return next((language for language in languages if not is_foreign(text, language)), None)
-
-
-def likely_language(text: str) -> str:
-    """For a voice that speaks many. Latin letters do not tell theirs, and are taken for English."""
-    letters = regex.findall(r"\p{L}", text[:SAMPLE_CHARS])
-    for language, script in (("ko", "Hangul"), ("ru", "Cyrillic")):
-        if len(regex.findall(rf"\p{{{script}}}", text[:SAMPLE_CHARS])) > len(letters) / 2:
-            return language
-    return language_by_script(text) or "en"

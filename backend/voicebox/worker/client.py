@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from voicebox.errors import EngineFailed, Overran
+from voicebox.errors import EngineFailed, NoRoom, Overran
 from voicebox.process import own_command
 from voicebox.utterance import Take, Utterance
 from voicebox.worker import memory
@@ -22,6 +22,7 @@ CANCEL_GRACE_SECONDS = 0.8
 # A worker that has not run at all for this long is stuck, however slow the machine.
 MOTIONLESS_SECONDS = 20
 LAST_WORDS_BYTES = 300
+CAUSES = {cause.__name__: cause for cause in (NoRoom, Overran)}
 
 log = logging.getLogger(__name__)
 
@@ -113,8 +114,7 @@ class Worker:
             if trace := reply.fields.get("trace"):
                 log.error("The engine failed\n%s", trace)
                 await self.stop()
-            failure = Overran if reply.fields.get("overran") else EngineFailed
-            raise failure(reply.fields["message"])
+            raise CAUSES.get(reply.fields.get("cause", ""), EngineFailed)(reply.fields["message"])
         return reply
 
     async def _reply_unless_stuck(self, motionless_limit: int) -> Message | None:

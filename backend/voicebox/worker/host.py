@@ -14,10 +14,10 @@ from typing import Any, BinaryIO
 
 from voicebox.engines.base import Context, Engine
 from voicebox.engines.trial import run_trial
-from voicebox.errors import Overran, VoiceboxError
+from voicebox.errors import VoiceboxError
 from voicebox.logs import trace_of
 from voicebox.process import die_with_parent, ignore_hangups
-from voicebox.worker.memory import HeapKeeper
+from voicebox.worker.memory import HeapKeeper, loading
 from voicebox.worker.protocol import Message, decode_utterance, encode_take
 
 # A prepared Piper voice is a whole model, so few are kept.
@@ -52,7 +52,7 @@ class Host:
             except Cancelled:
                 self._send(Message("done"))
             except VoiceboxError as error:
-                fields = {"message": str(error), "overran": isinstance(error, Overran)}
+                fields = {"message": str(error), "cause": type(error).__name__}
                 self._send(Message("failed", fields))
             except Exception as error:
                 self._send(_failure(error))
@@ -81,7 +81,8 @@ class Host:
 
     def _load(self, module: str, model_folder: str, cache_folder: str, **machine: Any) -> Message:
         context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled, **machine)
-        self._engine: Engine[Any] = importlib.import_module(module).ENGINE(context)
+        with loading():
+            self._engine: Engine[Any] = importlib.import_module(module).ENGINE(context)
         self._prepare = lru_cache(PREPARED_VOICES)(self._engine.prepare)
         return Message("done", {"description": self._engine.description})
 

@@ -2,12 +2,16 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psutil
 
+HEAP_BLOCK_BYTES, HEAP_BLOCK_BYTES_WHILE_LOADING = 2**28, 2**22
+M_MMAP_THRESHOLD = -3
 SETTINGS = {
     # By default glibc hands each large tensor back to the kernel, and faults the next one in again.
-    "MALLOC_MMAP_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_THRESHOLD_": str(HEAP_BLOCK_BYTES),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     # oneDNN and torch each keep a kernel for 1,024 shapes, and every chunk brings new ones.
@@ -17,6 +21,21 @@ SETTINGS = {
 # Releasing splits huge pages, which slows all later work by about 6%, so sentences never cause it.
 ALLOWED_GROWTH_BYTES = 2**30
 WORK_BETWEEN_RELEASES_SECONDS = 20
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """In the heap, the copies made while packing a large model leave gigabytes of holes."""
+    _call_glibc("mallopt", M_MMAP_THRESHOLD, HEAP_BLOCK_BYTES_WHILE_LOADING)
+    try:
+        yield
+    finally:
+        _call_glibc("mallopt", M_MMAP_THRESHOLD, HEAP_BLOCK_BYTES)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None)[function](*arguments)
 
 
 class HeapKeeper:
@@ -33,5 +52,4 @@ class HeapKeeper:
         has_grown = resident - self._resident_at_first > ALLOWED_GROWTH_BYTES
         if has_grown and self._worked > WORK_BETWEEN_RELEASES_SECONDS:
             self._worked = 0
-            if platform.libc_ver()[0] == "glibc":
-                ctypes.CDLL(None).malloc_trim(0)
+            _call_glibc("malloc_trim", 0)

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from voicebox.errors import NoRoom
 from voicebox.settings import Limits
 from voicebox.worker.client import Worker
 from voicebox.worker.devices import CPU, Choice, built_for, choose_device
@@ -84,20 +85,15 @@ class Workers:
             if model.uses_gpu:
                 device = (await asyncio.shield(self.device_choice())).torch_name()
             await self._make_room(model, device)
-            started, worker = time.monotonic(), await Worker.start(self._limits.stall_seconds)
             try:
-                manner = await worker.load(
-                    model.module,
-                    model.model_folder,
-                    model.cache_folder,
-                    device=device,
-                    free_memory_mb=self._free_mb(),
-                )
-            except BaseException:
-                await worker.stop()
-                raise
-            self._residents[model.name] = Resident(model, worker, device)
-            log.info("Loaded %s (%s) in %.1f s", model.name, manner, time.monotonic() - started)
+                await self._start(model, device)
+            except NoRoom:
+                # The catalogue's figure is for the usual precision. This one needs more.
+                if not (others := self._loaded()):
+                    raise
+                for other in others:
+                    await self.unload(other.model.name, f"to make room for {model.name}")
+                await self._start(model, device)
             if self._limits.idle_seconds and not self._idle_watch:
                 self._idle_watch = asyncio.create_task(self._unload_idle())
 
@@ -115,6 +111,17 @@ class Workers:
             await asyncio.wait([self._choosing])
         while self._residents:
             await self._residents.popitem()[1].worker.stop()
+
+    async def _start(self, model: Loadable, device: str) -> None:
+        started, worker = time.monotonic(), await Worker.start(self._limits.stall_seconds)
+        try:
+            folders, free = (model.model_folder, model.cache_folder), self._free_mb()
+            manner = await worker.load(model.module, *folders, device=device, free_memory_mb=free)
+        except BaseException:
+            await worker.stop()
+            raise
+        self._residents[model.name] = Resident(model, worker, device)
+        log.info("Loaded %s (%s) in %.1f s", model.name, manner, time.monotonic() - started)
 
     def _loaded(self) -> list[Resident]:
         """The least recently used first."""
