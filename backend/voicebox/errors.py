@@ -47,6 +47,10 @@ class NoRoom(EngineFailed):
     """A model is larger than the memory that is free."""
 
 
+class NoDevice(EngineFailed):
+    """The machine has no GPU of a kind, which is not a fault."""
+
+
 def damaged_file(path: Path) -> str:
     return f"{path} is damaged or is not the right file; delete it to fetch it again"
 

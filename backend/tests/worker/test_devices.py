@@ -17,11 +17,19 @@ def choose(asked, kinds):
     return asyncio.run(choose_device(asked, kinds, stall_seconds=60))
 
 
-def test_gpus_that_cannot_compute_leave_the_cpu_and_say_why():
+def test_having_no_gpu_is_no_fault():
     choice = choose("auto", ["cuda", "mps"])
+    assert (choice.device, choice.gpu, choice.has_fault) == ("cpu", None, False)
+    assert choice.reason == "No CUDA or MPS device was found"
+
+
+def test_a_gpu_that_is_listed_and_cannot_compute_leaves_the_cpu_and_says_why(monkeypatch):
+    listing = "import torch, voicebox.cli; torch.cuda.is_available = lambda: True; "
+    command = [sys.executable, "-c", listing + "voicebox.cli.main(['worker'])"]
+    monkeypatch.setattr(client, "own_command", lambda _: command)
+    choice = choose("auto", ["cuda"])
     assert (choice.device, choice.gpu, choice.has_fault) == ("cpu", None, True)
     assert "CUDA failed a trial operation: Torch not compiled with CUDA" in choice.reason
-    assert "; MPS failed" in choice.reason
 
 
 def test_a_trial_that_crashes_costs_only_that_device(monkeypatch):

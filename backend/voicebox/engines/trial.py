@@ -8,5 +8,7 @@ def run_trial(device: str) -> str:
 
     try:
         return try_device(device)
+    except EngineFailed:
+        raise
     except Exception as error:  # Each backend has its own kinds, and pages of advice.
         raise EngineFailed(str(error).strip().partition("\n")[0]) from error

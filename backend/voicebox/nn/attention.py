@@ -1,4 +1,4 @@
-"""The one attention that every transformer here uses, and the cache that it reads."""
+"""The decoder's one attention, for prompts and steps alike, and the cache that it reads."""
 
 from dataclasses import dataclass
 

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from voicebox.errors import NoDevice
+
 # For activations, caches and the libraries' own needs.
 WORKING_BYTES = 2**30
 TRIAL_TOLERANCE = 0.05
@@ -82,9 +84,12 @@ def try_device(name: str) -> str:
         heard = F.scaled_dot_product_attention(x, x, x)[0] @ x[0].mT
         return F.conv1d(heard, x[0, :, :, :3]).cpu()
 
+    module = torch.get_device_module(name)
+    if not module.is_available():
+        raise NoDevice("no such GPU, or no driver for it, was found")
     x = torch.rand(1, 2, 16, 64, generator=torch.Generator().manual_seed(0)) - 0.4
     found, expected = work(open_device(name).put(x)), work(x)
     if not (found - expected).abs().max() <= TRIAL_TOLERANCE * expected.abs().max():
         raise ArithmeticError("it computes wrong results")
-    describe = getattr(torch.get_device_module(name), "get_device_name", None)
+    describe = getattr(module, "get_device_name", None)
     return str(describe()) if describe else ""

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from voicebox.errors import EngineFailed, NoRoom, Overran
+from voicebox.errors import EngineFailed, NoDevice, NoRoom, Overran
 from voicebox.process import own_command
 from voicebox.utterance import Take, Utterance
 from voicebox.worker import memory
@@ -22,7 +22,7 @@ CANCEL_GRACE_SECONDS = 0.8
 # A worker that has not run at all for this long is stuck, however slow the machine.
 MOTIONLESS_SECONDS = 20
 LAST_WORDS_BYTES = 300
-CAUSES = {cause.__name__: cause for cause in (NoRoom, Overran)}
+CAUSES = {cause.__name__: cause for cause in (NoDevice, NoRoom, Overran)}
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from voicebox.errors import EngineFailed
+from voicebox.errors import EngineFailed, NoDevice
 from voicebox.settings import AUTOMATIC
 from voicebox.worker.client import Worker
 
@@ -64,16 +64,20 @@ async def choose_device(asked: str, kinds: Sequence[str], stall_seconds: int) ->
             if (kind := asked.partition(":")[0]) not in kinds:
                 raise EngineFailed(f"this build of torch has no {KIND_NAMES[kind]} support")
             return Choice(asked, "Set by --device", await _trial(asked, stall_seconds))
-        except EngineFailed as failure:
+        except (EngineFailed, OSError) as failure:
             return _faulty(None, f"--device {asked} cannot be used: {failure}")
     faults = []
     for kind in kinds:
         try:
             return Choice(kind, "It passed a trial operation", await _trial(kind, stall_seconds))
-        except EngineFailed as failure:
+        except NoDevice:
+            continue
+        except (EngineFailed, OSError) as failure:
             faults.append(f"{KIND_NAMES[kind]} failed a trial operation: {failure}")
     if faults:
         return _faulty(CPU, "; ".join(faults))
+    if kinds:
+        return Choice(CPU, f"No {' or '.join(KIND_NAMES[kind] for kind in kinds)} device was found")
     return Choice(CPU, "This build of torch has no GPU support")
 
 
