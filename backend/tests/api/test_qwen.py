@@ -116,7 +116,12 @@ def test_a_take_that_never_ends_fails_its_job_and_cuts_its_stream(start_api, tmp
         "error"
     ]
     assert "did not finish 'dog' within 5 s, in 3 tries" in error
-    body = {"model": model.name, "voice": "Ryan", "input": "dog", "stream_format": "sse"}
+    body = {
+        "model": model.name,
+        "voice": "Ryan",
+        "input": "the lazy dog jumps over a fox",
+        "stream_format": "sse",
+    }
     assert "the start had been sent" in api.http.post("/v1/audio/speech", json=body).text
 
 

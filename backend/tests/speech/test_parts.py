@@ -74,12 +74,13 @@ class RunsOnOnce:
 
 
 @pytest.mark.parametrize("is_awaited", [False, True])
-def test_a_stream_retries_a_take_unless_its_start_has_been_sent(is_awaited):
+@pytest.mark.parametrize("text", ["Hi.", "The ferry leaves at dawn."])
+def test_a_stream_retries_a_take_unless_its_start_has_been_sent(text, is_awaited):
     async def lengths():
-        parts = record(RunsOnOnce(), "it", Utterance("Hi", Voice()), lambda: is_awaited)
+        parts = record(RunsOnOnce(), "it", Utterance(text, Voice()), lambda: is_awaited)
         return [part.audio.seconds async for part in parts]
 
-    if is_awaited:
+    if is_awaited and text != "Hi.":
         with pytest.raises(EngineFailed, match="within 9 s, and the start had been sent"):
             asyncio.run(lengths())
     else:

@@ -19,12 +19,15 @@ RETRY_SEED_STEP = 1_000_003
 SILENT_BELOW = 1e-3
 # A part that has been sent cannot be taken back, so none is while the listener has this much left.
 IN_HAND_SECONDS = 2
+# A text this short is the likeliest to run on, and its whole take is soon made.
+SHORT_CHARS = 20
 
 
 async def record(
     worker: Worker, engine: str, utterance: Utterance, is_awaited: Callable[[], bool]
 ) -> AsyncGenerator[Take, None]:
     """The parts of one good take. They come before its end only while `is_awaited`."""
+    is_long = len(utterance.text) > SHORT_CHARS
     for attempt in range(ATTEMPTS):
         seeded = replace(utterance, seed=utterance.seed + attempt * RETRY_SEED_STEP)
         held: list[Take] = []
@@ -34,7 +37,7 @@ async def record(
                 async for part in parts:
                     held.append(part)
                     peak = np.abs(part.audio.samples).max(initial=peak)
-                    while held and SILENT_BELOW < peak < math.inf and is_awaited():
+                    while held and is_long and SILENT_BELOW < peak < math.inf and is_awaited():
                         has_sent = True
                         yield held.pop(0)
         except Overran as overran:
