@@ -5,6 +5,7 @@ from pathlib import Path
 
 FULL = (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL")
 READ_ONLY = (errno.EROFS, "SQLITE_READONLY")
+SAMPLE_DELETED = "One of the voice's samples has been deleted"
 
 
 class VoiceboxError(Exception):

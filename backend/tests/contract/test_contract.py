@@ -90,8 +90,7 @@ def test_a_seed_repeats_a_take_and_another_seed_does_not(speaker):
 
 def test_audio_comes_long_before_the_end(speaker):
     """The whole would be an hour long. One that streams sends even its first chunk in parts."""
-    body = {"profile_id": speaker.profile_id, "text": LONG_TEXT, "seed": 1, **speaker.fields}
-    body |= {"model": speaker.model.name, "voice": speaker.profile_id, "input": LONG_TEXT}
+    body = {"model": speaker.model.name, "voice": speaker.profile_id, "input": LONG_TEXT, "seed": 1}
     body |= {"response_format": "pcm", "stream_format": "sse"}
     with speaker.api.http.stream("POST", "/v1/audio/speech", json=body, timeout=300) as response:
         first = json.loads(next(response.iter_lines()).removeprefix("data: "))

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from voicebox.audio.decode import decode
 from voicebox.audio.reference import MAX_DECODED_SECONDS
-from voicebox.errors import EngineFailed
+from voicebox.errors import SAMPLE_DELETED, EngineFailed
 from voicebox.files import write_atomically
 from voicebox.utterance import PROMPT_SUFFIX, Recording
 
@@ -28,7 +28,7 @@ def cached_prompt(
     try:
         content = sample.read_bytes()
     except FileNotFoundError:
-        raise EngineFailed("One of the voice's samples has been deleted") from None
+        raise EngineFailed(SAMPLE_DELETED) from None
     digest = hashlib.sha256(model.encode() + content).hexdigest()[:32]
     path = sample.with_suffix(PROMPT_SUFFIX + digest)
     with suppress(OSError, SafetensorError):

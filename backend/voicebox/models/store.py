@@ -27,7 +27,8 @@ class ModelStore:
 
     def is_downloaded(self, model: Model) -> bool:
         files = model.files + model.voice_files
-        return bool(files) and not self.missing(model, files)
+        # It stops at the first absent file: /health asks this of every model.
+        return bool(files) and all((self.snapshot(model) / name).is_file() for name in files)
 
     def size_in_bytes(self, model: Model) -> int:
         return sum(

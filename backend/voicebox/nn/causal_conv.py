@@ -5,14 +5,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn.block import Block
+from voicebox.nn.conv import windows
 from voicebox.nn.weights import Weights
 
 # For each convolution, the end of what it has read. Nothing changes the tensors in place.
 History = dict[str, Tensor]
 
 
-class Windows(Block):
-    """Gives each row with those before it that a convolution reads: (time, taps, channels)."""
+class CausalWindows(Block):
+    """`windows`, reaching back into the rows of earlier calls."""
 
     def __init__(self, name: str, taps: int, dilation: int = 1) -> None:
         self.name, self.reach, self.dilation = name, (taps - 1) * dilation, dilation
@@ -22,18 +23,18 @@ class Windows(Block):
             past = history.get(self.name)
             x = F.pad(x, (0, 0, self.reach, 0)) if past is None else torch.cat([past, x])
             history[self.name] = x[-self.reach :].clone()
-        return x.unfold(0, self.reach + 1, 1)[:, :, :: self.dilation].mT
+        return windows(x, self.reach, self.dilation)
 
 
 class CausalConv(Block):
     """As one matrix product, whose packed weights suit every length, unlike a convolution's."""
 
     def __init__(self, weights: Weights, weight: Tensor, bias: Tensor, dilation: int = 1) -> None:
-        self.windows = Windows(weights.prefix, weight.shape[2], dilation)
+        self.windows = CausalWindows(weights.prefix, weight.shape[2], dilation)
         self.linear = weights.linear_of(weight.mT.flatten(1), bias)
 
     def __call__(self, x: Tensor, history: History) -> Tensor:
-        return self.linear(self.windows(x, history).contiguous().flatten(1))
+        return self.linear(self.windows(x, history))
 
 
 def causal_conv(
@@ -45,12 +46,13 @@ def causal_conv(
 
 class DepthwiseConv(Block):
     def __init__(self, weights: Weights, width: int, taps: int) -> None:
-        self.windows = Windows(weights.prefix, taps)
+        self.windows = CausalWindows(weights.prefix, taps)
         self.weight = weights.take("weight", width, 1, taps)[:, 0].T.contiguous()
         self.bias = weights.take("bias", width)
 
     def __call__(self, x: Tensor, history: History) -> Tensor:
-        return (self.windows(x, history) * self.weight).sum(dim=1) + self.bias
+        taps = self.windows(x, history).view(-1, *self.weight.shape)
+        return (taps * self.weight).sum(dim=1) + self.bias
 
 
 class CausalUpsample(Block):

@@ -53,6 +53,15 @@ class Upsample(nn.Module):
         return overlap_add(frames, self.stride)[margin:-margin].add_(self.bias)
 
 
+def windows(signal: Tensor, reach: int, dilation: int) -> Tensor:
+    """For each step of a (..., time, channels) signal, one row of all that its taps read.
+
+    `reach` is from the first tap to the last, and the signal is that much longer than the result.
+    """
+    taps = signal.unfold(-2, reach + 1, 1)[..., ::dilation]
+    return taps.mT.contiguous().flatten(-2).flatten(0, -2)
+
+
 def overlap_add(frames: Tensor, hop: int) -> Tensor:
     """Sum (count, length, ...) frames laid `hop` apart; `hop` divides the length."""
     count, length, *rest = frames.shape

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from voicebox.nn.conv import Conv
-from voicebox.nn.tiled_conv import TiledConv, windows
+from voicebox.nn.conv import Conv, windows
+from voicebox.nn.tiled_conv import TiledConv
 
 LARGEST = 127
 # oneDNN has a fast kernel only for unsigned inputs.
@@ -40,7 +40,7 @@ class Int8Conv(TiledConv):
         # torch has no vector code from float to uint8, but has for each of these two steps.
         quantised = levels.to(torch.int16).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
-            windows(quantised, self.margin, self.dilation), 1.0, ZERO_POINT,
+            windows(quantised, 2 * self.margin, self.dilation), 1.0, ZERO_POINT,
             self.packed, self.weight_scales, self.weight_zeros,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip

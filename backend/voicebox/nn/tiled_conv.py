@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Conv, identity
+from voicebox.nn.conv import Activation, Conv, identity, windows
 
 # A tile should fit in cache, yet be long enough to repay reading the weights, which grow with
 # the width. Sixteen rows a channel for each thread measured best at 128 and 256 channels.
@@ -79,13 +79,7 @@ class DirectConv(TiledConv):
         self.product = packed_product(conv.weight.detach().mT.flatten(1).to(dtype))
 
     def convolve(self, tile: Tensor, out: Tensor) -> None:
-        out.copy_(self.product(windows(tile.to(self.precision), self.margin, self.dilation)))
-
-
-def windows(signal: Tensor, margin: int, dilation: int) -> Tensor:
-    """For each step of a (..., time, channels) signal, one row of all that its taps read."""
-    taps = signal.unfold(-2, 2 * margin + 1, 1)[..., ::dilation]
-    return taps.mT.contiguous().flatten(-2).flatten(0, -2)
+        out.copy_(self.product(windows(tile.to(self.precision), 2 * self.margin, self.dilation)))
 
 
 def _round_up(value: int, step: int) -> int:

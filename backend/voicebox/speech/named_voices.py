@@ -25,25 +25,25 @@ async def named_voice(
     """A profile, else a preset or blend, else one of OpenAI's voices. No name is the default."""
     if name and library and (profile := await to_thread(_saved_profile, library, name)):
         return profile
+    language = request.language or language_by_script(request.text)
     if name and name.lower() not in OPENAI_VOICES:
-        return await _preset(downloads, engine or _engine_with_preset(name), name, request)
+        return await _preset(downloads, engine or _engine_with_preset(name), name, language)
     engine = engine or DEFAULT_ENGINE
     engine.require_module()
     wanted = OPENAI_VOICES[name.lower()] if name and engine is DEFAULT_ENGINE else None
     if (voice_id := wanted or engine.default_preset) is None:
         raise InvalidInput(f"{engine.name} has no voice of its own; name a profile")
-    language = request.language or language_by_script(request.text)
-    return await _preset(downloads, engine, _counterpart(engine, voice_id, language), request)
+    return await _preset(downloads, engine, _counterpart(engine, voice_id, language), language)
 
 
 async def _preset(
-    downloads: Downloads, engine: Engine, voice_id: str, request: SpeechRequest
+    downloads: Downloads, engine: Engine, voice_id: str, language: str | None
 ) -> ProfileDraft:
     """One that speaks many languages takes the text's, as far as its script tells."""
     profile = await preset_profile(downloads, engine, voice_id)
     if engine.monolingual_presets:
         return profile
-    return replace(profile, language=language_by_script(request.text) or DEFAULT_LANGUAGE)
+    return replace(profile, language=language or DEFAULT_LANGUAGE)
 
 
 def _saved_profile(library: Library, name: str) -> ProfileDraft | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
-from voicebox.errors import EngineFailed, InvalidInput
+from voicebox.errors import SAMPLE_DELETED, EngineFailed, InvalidInput
 from voicebox.text.chunks import DENSITY
 from voicebox.utterance import Recording
 
@@ -20,7 +20,7 @@ def check_transcripts(recordings: Iterable[Recording]) -> None:
             with wave.open(recording.path) as file:
                 seconds = file.getnframes() / file.getframerate()
         except FileNotFoundError:
-            raise EngineFailed("One of the voice's samples has been deleted") from None
+            raise EngineFailed(SAMPLE_DELETED) from None
         text = recording.transcript
         letters = sum(map(str.isalnum, text)) + (DENSITY - 1) * len(SYLLABLES.findall(text))
         if not MIN_LETTERS_PER_SECOND <= letters / seconds <= MAX_LETTERS_PER_SECOND:

@@ -58,7 +58,7 @@ class Dequantiser(Block):
         return self.narrow(self.conv(x, history))
 
 
-class NextStage(Block):
+class ConvNextStage(Block):
     """An upsampling and a ConvNeXt block."""
 
     def __init__(self, weights: Weights, width: int, stride: int) -> None:
@@ -121,7 +121,7 @@ class Vocoder:
         self.transformer = Decoder(inner, shape, placement)
         self._widen = add(inner.linear(config.hidden_size, {"output_proj": latent}, bias=True))
         self._stages: list[Placed[Any]] = [
-            add(NextStage(weights / "upsample" / n, latent, stride))
+            add(ConvNextStage(weights / "upsample" / n, latent, stride))
             for n, stride in enumerate(config.upsampling_ratios)
         ]
         self._stages.append(add(causal_conv(outer / "0.conv", latent, width, TAPS)))
