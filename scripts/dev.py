@@ -11,8 +11,8 @@ contract [ENGINE...]
 stand-ins FOLDER
                 a models folder with tiny random weights for the models that are missing
 bench [ARGS]    speed, beside the peers
-bench qwen [ARGS]
-                Qwen3-TTS on random weights, beside its makers' package
+bench qwen|chatterbox [ARGS]
+                an engine on random weights, beside its makers' package
 soak [ARGS]     many clients at once: failures, losses, memory and /health
 parity kokoro SENTENCES_FILE
                 Kokoro beside its references, and its word errors
@@ -21,8 +21,10 @@ parity phonemes TEXT_FILE
 parity languages
                 each of Kokoro's languages through the executable, transcribed
 parity decoder  the shared decoder beside transformers, on GPT-2 and SmolLM2
-parity qwen [ARGS]
-                Qwen3-TTS beside its makers' package
+parity qwen|chatterbox [ARGS]
+                an engine beside its makers' package
+parity watermark [SPEECH_FILE...]
+                the makers' detector on what the executable serves, and on marked recordings
 lock            rewrite requirements/ from pyproject.toml (needs uv)
 """
 
@@ -32,11 +34,15 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from environments import DEVELOPMENT, PARITY, QWEN, ROOT, Environment
+from environments import CHATTERBOX, DEVELOPMENT, MAKERS, PARITY, ROOT, Environment
 
 GATE = "backend/tests/test_all_models_e2e.py"
 REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
-REFERENCE_TEXT = "A steady voice reads these few words, so that another may learn to sound like it."
+# Chatterbox Turbo needs more than 5 s.
+REFERENCE_TEXT = (
+    "A steady voice reads these few words, so that another may learn to sound like it. "
+    "It takes its time, and it does not stop early."
+)
 
 
 def call(*arguments: str, in_root: bool = True) -> None:
@@ -103,8 +109,8 @@ def stand_ins(*arguments: str) -> None:
 
 
 def bench(*arguments: str) -> None:
-    if arguments[:1] == ("qwen",):
-        return measure(QWEN, ROOT / "scripts/bench/qwen_speed.py", *arguments[1:])
+    if arguments and (engine := arguments[0]) in MAKERS:
+        return measure(MAKERS[engine], ROOT / f"scripts/bench/{engine}_speed.py", *arguments[1:])
     fetch_models()
     measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
 
@@ -117,14 +123,14 @@ def soak(*arguments: str) -> None:
 def parity(check: str = "", *arguments: str) -> None:
     script = ROOT / f"scripts/parity/{check}_parity.py"
     if not script.exists():
-        sys.exit("usage: dev.py parity kokoro|phonemes|languages|decoder|qwen [ARGS]")
-    if check not in ("decoder", "qwen"):
+        sys.exit("usage: dev.py parity kokoro|phonemes|languages|decoder|qwen|chatterbox|watermark")
+    if check in ("kokoro", "phonemes", "languages"):
         fetch_models()
-    measure(QWEN if check == "qwen" else PARITY, script, *arguments)
+    measure((MAKERS | {"watermark": CHATTERBOX}).get(check, PARITY), script, *arguments)
 
 
 def lock() -> None:
-    for environment in (DEVELOPMENT, PARITY, QWEN):
+    for environment in (DEVELOPMENT, PARITY, *MAKERS.values()):
         environment.relock()
 
 

@@ -81,3 +81,11 @@ QWEN = Environment(
     ("qwen",),
     without_dependencies=("qwen-tts==0.1.1",),
 )
+CHATTERBOX = Environment(
+    ROOT / "build/chatterbox-venv",
+    ROOT / "requirements/chatterbox.txt",
+    ("chatterbox",),
+    without_dependencies=("chatterbox-tts==0.1.7", "s3tokenizer==0.3.0"),
+)
+# For the engines whose makers' package needs an environment of its own.
+MAKERS = {"qwen": QWEN, "chatterbox": CHATTERBOX}

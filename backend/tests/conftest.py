@@ -8,8 +8,10 @@ from hypothesis import settings
 import support
 from sandbox import open_sandbox
 from stand_in_hub import StandInHub
+from stand_ins.inputs import TRANSCRIPT, recording
 from stand_ins.models import fill
-from support import Api, serving
+from support import Api, serving, wav
+from voicebox.utterance import Recording, Voice
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -64,6 +66,13 @@ def stand_in_models(tmp_path_factory):
     """A models folder with a stand-in for every model that can have one."""
     fill(folder := tmp_path_factory.mktemp("models"), even_if_installed=True)
     return folder
+
+
+@pytest.fixture
+def cloned(tmp_path):
+    """A voice for an engine in this process."""
+    (tmp_path / "sample.wav").write_bytes(wav(recording(3)))
+    return Voice(recordings=(Recording(str(tmp_path / "sample.wav"), TRANSCRIPT),))
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 """Qwen3-TTS beside its makers' package, at the published size on random weights."""
 
 import argparse
-import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,7 +11,9 @@ from pathlib import Path
 import torch
 from makers_qwen import Case, MakersQwen
 from qwen_parity import RATE, write_recording
+from rounds import MAKERS, Side, median_times
 
+from stand_ins import inputs
 from stand_ins import qwen as stand_in
 from voicebox.engines.base import Context
 from voicebox.engines.qwen.engine import QwenEngine, QwenVoice
@@ -23,14 +23,9 @@ from voicebox.nn.device import open_device
 from voicebox.utterance import Recording, Utterance, Voice
 
 TEXT = "the ferry leaves at dawn and a quick brown fox jumps over the lazy dog"
-FRAME_SECONDS, RECORDING_SECONDS, ROUNDS, WARM_UP_FRAMES = 0.08, 10, 3, 4
-SETTLE_SECONDS = 0.3
+FRAME_SECONDS, RECORDING_SECONDS, WARM_UP_FRAMES = 0.08, 10, 4
 RATIO_TARGETS = {formats.MIXED.name: 2, formats.INT8.name: 4}
 GPU_SPEED_TARGET, GPU_FIRST_AUDIO_SECONDS = 8, 0.1  # For an H100.
-MAKERS = "makers"
-
-# Takes a number of frames, and gives the time to its first audio if it has any before the end.
-Side = Callable[[int], float | None]
 
 
 @torch.inference_mode()
@@ -57,8 +52,8 @@ def load_sides(name: str, device: str, scratch: Path) -> dict[str, Side]:
     if model.only_designs:
         case, voice = Case(TEXT, instruct="A calm voice."), Voice(description="A calm voice.")
     elif model.repo and model.repo.endswith("Base"):
-        case, voice = Case(TEXT), Voice(recordings=(Recording(str(sample), stand_in.TRANSCRIPT),))
-        transcript = stand_in.TRANSCRIPT
+        case, voice = Case(TEXT), Voice(recordings=(Recording(str(sample), inputs.TRANSCRIPT),))
+        transcript = inputs.TRANSCRIPT
     else:
         case, voice = Case(TEXT, preset="Ryan"), Voice("Ryan")
 
@@ -76,19 +71,7 @@ def load_sides(name: str, device: str, scratch: Path) -> dict[str, Side]:
 
 
 def compare(sides: dict[str, Side], frames: int) -> bool:
-    """The sides take turns, and each is judged by its median."""
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in sides}
-    for count in (WARM_UP_FRAMES, *[frames] * ROUNDS):
-        for name, side in sides.items():
-            time.sleep(SETTLE_SECONDS)
-            started, first_audio = time.perf_counter(), side(count)
-            elapsed = time.perf_counter() - started
-            runs[name].append((elapsed, first_audio or elapsed))
-    medians = {
-        name: [statistics.median(column) for column in zip(*times[1:], strict=True)]
-        for name, times in runs.items()
-    }
-    met = []
+    medians, met = median_times(sides, WARM_UP_FRAMES, frames), []
     for name, (elapsed, first_audio) in medians.items():
         speed = frames * FRAME_SECONDS / elapsed
         print(f"{name}: {speed:.2f}x real time, first audio after {first_audio:.3f} s")

@@ -1,9 +1,11 @@
 # The real application, as one folder.
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+import torch
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from voicebox import APP_NAME
+from voicebox.engines.chatterbox import watermark
 from voicebox.models.catalogue import ENGINES
 
 BACKEND = Path(SPECPATH).parent.parent / "backend"
@@ -16,6 +18,11 @@ UNUSED = [
     "marine", "sudachidict_core", "huggingface_hub",
     "charset_normalizer", "markdown_it", "requests", "rich", "urllib3", "yaml",
 ]
+
+# Three quarters of the watermark's file are its detector.
+marker = Path(workpath) / Path(watermark.WEIGHTS_FILE).name
+tensors = watermark.read_weights()
+torch.save({"model": {n: t.clone() for n, t in tensors.items() if n.startswith("encoder.")}}, marker)
 
 analysis = Analysis(
     [str(BACKEND / "voicebox/__main__.py")],
@@ -31,6 +38,8 @@ analysis = Analysis(
         *collect_data_files("pyopenjtalk", includes=["dictionary", "yomi_model/*.onnx"]),
         *collect_data_files("pypinyin", includes=["*.json"]),
         *collect_data_files("proces"),
+        *copy_metadata(watermark.PACKAGE),
+        (str(marker), str(Path(watermark.WEIGHTS_FILE).parent)),
     ],
     excludes=UNUSED,
 )

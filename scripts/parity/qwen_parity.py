@@ -17,8 +17,9 @@ from makers_qwen import Case, MakersQwen, Said
 from torch import Tensor
 
 from gate.options import TESTS
+from stand_ins import inputs
 from stand_ins import qwen as stand_in
-from stand_ins.qwen import AWKWARD_TEXT, TRANSCRIPT
+from stand_ins.inputs import AWKWARD_TEXT, TRANSCRIPT
 from voicebox.audio.decode import decode
 from voicebox.audio.encode import encode_wav
 from voicebox.engines.base import Context
@@ -172,7 +173,7 @@ def record(scratch: Path) -> None:
 
 def write_recording(path: Path, seconds: int) -> tuple[Tensor, Tensor]:
     """Its samples as stored, and with the pause that the engine adds."""
-    path.write_bytes(encode_wav(Audio(stand_in.recording(seconds), RATE)))
+    path.write_bytes(encode_wav(Audio(inputs.recording(seconds), RATE)))
     stored = torch.tensor(decode(BytesIO(path.read_bytes()), RATE, seconds).samples)
     return stored, F.pad(stored, (0, round(PAUSE_SECONDS * RATE)))
 

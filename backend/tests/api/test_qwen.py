@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from stand_ins import inputs
 from stand_ins import qwen as stand_in
 from support import PROGRAM, Api, environment, read_wav, serving, wav
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
@@ -19,9 +20,9 @@ def api(tmp_path_factory, stand_in_models):
         yield api
 
 
-def cloned(api, transcript=stand_in.TRANSCRIPT):
+def cloned(api, transcript=inputs.TRANSCRIPT):
     profile_id = api.profile()
-    return profile_id, api.upload(profile_id, wav(stand_in.recording(3)), text=transcript).json()
+    return profile_id, api.upload(profile_id, wav(inputs.recording(3)), text=transcript).json()
 
 
 @pytest.mark.frozen
@@ -115,7 +116,7 @@ def test_a_take_that_never_ends_fails_its_job_and_cuts_its_stream(start_api, tmp
     error = api.outcome(api.submit(api.preset("qwen_custom_voice", "Ryan"), "dog", **SMALL))[
         "error"
     ]
-    assert "did not finish 'dog' within 5 s, in 3 tries" in error
+    assert "did not finish 'dog' within 5 s, in 8 tries" in error
     body = {
         "model": model.name,
         "voice": "Ryan",

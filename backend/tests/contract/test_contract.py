@@ -8,7 +8,7 @@ import pytest
 
 from gate.options import TESTS
 from gate.server import wait_until
-from stand_ins import qwen as stand_in
+from stand_ins import inputs
 from support import Api, has_ended, processor_seconds, read_wav, serving, wav
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import LISTED_ENGINES
@@ -46,7 +46,7 @@ def reference():
     """Real speech if the gate has made some. Random weights need none."""
     if (path := TESTS / "fixtures/reference_voice.wav").exists():
         return path.read_bytes(), path.with_suffix(".txt").read_text("utf-8-sig")
-    return wav(stand_in.recording(3)), stand_in.TRANSCRIPT
+    return wav(inputs.recording(6)), inputs.TRANSCRIPT
 
 
 @pytest.fixture(scope="module")

@@ -43,6 +43,19 @@ def test_steps_equal_one_pass_even_as_the_cache_grows(family, has_graphs):
     assert not has_graphs or device.replays == 8
 
 
+@pytest.mark.parametrize("has_graphs", [False, True])
+def test_sequences_share_a_memorised_opening_and_nothing_else(has_graphs):
+    shape = replace(SHAPE, rope_theta=1e4)
+    device = SimulatedDevice(10**8, 0) if has_graphs else CPU
+    continuation = Continuation(*build(shape, device=device), sequences=2)
+    opening, rests = ROWS[:250], torch.stack([ROWS[250:], ROWS[:10]])
+    rows, memorised = device.put(rests), continuation.memorise(device.put(opening))
+    states = [continuation.start(rows[:, :3], memorised)]
+    states += (continuation.step(row.contiguous()) for row in rows[:, 3:].split(1, dim=1))
+    alone = torch.stack([at_once(shape, rows=torch.cat([opening, rest]))[-8:] for rest in rests])
+    torch.testing.assert_close(torch.cat(states, dim=1).cpu(), alone, atol=1e-4, rtol=0)
+
+
 def test_a_row_sees_exactly_its_window():
     shape, changed = replace(SHAPE, layers=1, window=5), ROWS.clone()
     changed[10] += 1
@@ -72,3 +85,17 @@ def test_a_choice_is_that_of_torch_multinomial_for_the_same_seed(top_p):
         chances = scores.masked_fill(scores < ranked[:kept][-1], -torch.inf).softmax(0)
         expected = chances.multinomial(1, generator=torch.Generator().manual_seed(seed))
         assert sampler.choose(logits, Randomness(seed).draw(1, 64)[0], used) == expected
+
+
+@pytest.mark.parametrize(
+    ("sampler", "chosen"),
+    [
+        (Sampler(1, min_p=0.3), {0, 1}),
+        (Sampler(1, min_p=0.3, repetition_penalty=9), {1, 2}),
+        (Sampler(1, top_k=2, repetition_penalty=9), {1, 2}),
+        (Sampler(1, top_k=2, repetition_penalty=9, penalises_last=True), {0, 1}),
+    ],
+)
+def test_the_cut_offs_come_after_the_penalty_unless_it_is_last(sampler, chosen):
+    logits, used = torch.tensor([4, 3, 2.5, 0]), torch.tensor([True, False, False, False])
+    assert {int(sampler.choose(logits, row, used)) for row in Randomness(0).draw(300, 4)} == chosen

@@ -91,5 +91,6 @@ def test_a_job_keeps_nothing_of_a_take_that_ran_on(api):
     profile_id, options = api.preset(), {"fault": "runaway_on_even_seeds"}
     retried = api.speak(profile_id, seed=2, options=options)
     assert retried == api.speak(profile_id, seed=2 + 1_000_003) != api.speak(profile_id, seed=2)
-    failed = api.outcome(api.submit(profile_id, options={"fault": "runaway"}))
-    assert "in 3 tries" in failed["error"]
+    for text, tries in (("Hi.", 8), ("The ferry leaves at dawn.", 3)):
+        failed = api.outcome(api.submit(profile_id, text, options={"fault": "runaway"}))
+        assert f"in {tries} tries" in failed["error"]

@@ -6,13 +6,18 @@ The stand-ins never go in the real models folder, where they would pass for down
 import sys
 from pathlib import Path
 
-from stand_ins import qwen
+from stand_ins import chatterbox, qwen
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import LISTED_ENGINES
+from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
 from voicebox.models.qwen import QWEN
 from voicebox.models.store import ModelStore
 
-WRITERS = {QWEN.module: qwen.write}
+WRITERS = {
+    QWEN.module: qwen.write,
+    CHATTERBOX.module: chatterbox.write,
+    CHATTERBOX_TURBO.module: chatterbox.write,
+}
 
 
 def fill(folder, even_if_installed=False):

@@ -1,14 +1,11 @@
 """A folder for any of the five Qwen3-TTS models, which their makers' package loads too."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 
-import numpy as np
 import torch
-from tokenizers.pre_tokenizers import ByteLevel
 
+from stand_ins.bpe import write_bpe
 from stand_ins.tensors import Inventory, write_checkpoint
 from voicebox.engines.qwen.config import read_config
 from voicebox.engines.qwen.network import Network
@@ -22,12 +19,6 @@ KINDS = {"Base": "base", "CustomVoice": "custom_voice", "VoiceDesign": "voice_de
 WORD_TOKENS, CODES = 151_643, 2048
 CONTROL_TOKENS = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
 END = CODES + 102
-# The merges are learnt from this. The makers' package needs "assistant" to be one token.
-CORPUS = "assistant user the ferry leaves at dawn and a quick brown fox jumps over the lazy dog 's"
-TRANSCRIPT = "A quick brown fox jumps over the lazy dog."
-AWKWARD_TEXT = (
-    "She'LL pay $1,204.50 for an iPhone…  cafe\u0301\n\n你好，世界！ こんにちは 안녕 Привет 🙂"
-)
 
 
 @dataclass(frozen=True)
@@ -78,16 +69,11 @@ def write(model, folder, published=False, ends=True):
     write_configs(model, folder, published)
     _write_tokenizer(folder)
     talker, codec = inventories(folder)
-    write_checkpoint(folder / "model.safetensors", talker, torch.bfloat16, adjust)
-    write_checkpoint(folder / "speech_tokenizer/model.safetensors", codec, torch.float32, adjust)
-
-
-def recording(seconds):
-    """A gliding buzz in noise, at 24 kHz, which ends within a frame."""
-    times = np.arange(seconds * 24_000 - 777) / 24_000
-    buzz = np.tanh(9 * np.sin(2 * np.pi * (140 * times + 9 * np.sin(2 * times))))
-    noise = np.random.default_rng(0).normal(0, 0.02, len(times))
-    return (0.2 * buzz * np.sin(5 * times) + noise).astype(np.float32)
+    for file, inventory, dtype in (
+        ("model.safetensors", talker, torch.bfloat16),
+        ("speech_tokenizer/model.safetensors", codec, torch.float32),
+    ):
+        write_checkpoint(folder / file, inventory, dtype, adjust, metadata={"format": "pt"})
 
 
 def inventories(folder):
@@ -175,27 +161,10 @@ def _codec_config(sizes):
 
 
 def _write_tokenizer(folder):
-    merges = _learn_merges()
-    tokens = [*sorted(ByteLevel.alphabet()), *dict.fromkeys(a + b for a, b in merges)]
-    tokens += [f"unused{n}" for n in range(len(tokens), WORD_TOKENS)]
-    (folder / "vocab.json").write_text(json.dumps({token: n for n, token in enumerate(tokens)}))
-    lines = ["#version: 0.2", *map(" ".join, merges), ""]
-    (folder / "merges.txt").write_text("\n".join(lines), "utf-8")
+    write_bpe(folder, WORD_TOKENS)
     added = {
         WORD_TOKENS + n: {"content": token, "special": True}
         for n, token in enumerate(CONTROL_TOKENS)
     }
     settings = {"tokenizer_class": "Qwen2Tokenizer", "added_tokens_decoder": added}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
-
-
-def _learn_merges():
-    """Until each word is one token, with and without the space before it."""
-    words, merges = [[*space + word] for word in CORPUS.split() for space in ("", "Ġ")], []
-    while pairs := Counter(pair for word in words for pair in pairwise(word)):
-        merges.append(best := pairs.most_common(1)[0][0])
-        for word in words:
-            while best in (neighbours := list(pairwise(word))):
-                at = neighbours.index(best)
-                word[at : at + 2] = ["".join(best)]
-    return merges

@@ -25,17 +25,23 @@ class Invented:
 
 def invent(name, shape):
     """Every number is random, at a size that keeps the signal's through a layer."""
+    if not shape:
+        return torch.tensor(1)
     random = np.random.default_rng(zlib.crc32(name.encode()))
     noise = torch.from_numpy(random.standard_normal(shape, np.float32))
     if len(shape) > 1:
         return noise if "embed" in name else noise.div_(math.sqrt(math.prod(shape[1:])))
-    is_gain = name.endswith(("weight", "scale", "gamma", "usage"))
+    is_gain = name.endswith(("weight", "scale", "gamma", "usage", "running_var"))
     return noise / 10 + is_gain
 
 
-def write_checkpoint(path, inventory, dtype, adjust):
+def write_checkpoint(path, inventory, dtype, adjust, metadata=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     tensors = {
-        name: adjust(name, invent(name, shape)).to(dtype) for name, shape in inventory.items()
+        name: adjust(name, invent(name, shape)).to(dtype if shape else torch.int64)
+        for name, shape in inventory.items()
     }
-    save_file(tensors, path, metadata={"format": "pt"})
+    if path.suffix == ".pt":
+        torch.save(tensors, path)
+    else:
+        save_file(tensors, path, metadata)

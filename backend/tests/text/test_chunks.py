@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from support import shared
 from voicebox.text.chunks import Sizing, chunks
+from voicebox.text.pace import letter_costs
 from voicebox.text.passages import Reading, passages
 
 words = st.text("abcé字", min_size=1, max_size=12)
@@ -27,6 +28,8 @@ gaps = st.sampled_from(
 )
 prose = st.lists(st.tuples(words, gaps).map("".join), max_size=80).map("".join)
 sizings = st.builds(Sizing, st.integers(20, 120), st.just("en"), st.booleans(), st.booleans())
+ample_sizings = st.builds(Sizing, st.integers(100, 250), live=st.booleans(), shortest=st.just(20))
+sizings |= ample_sizings
 fragments = st.sampled_from(
     [*"aZ019 .,:/-–$%°'\"[]()*_#<>|&\n\0é字²½٣", "Mr. ", "1st", "km", "IV", "p.m.", "May ", "www."]
 )
@@ -105,6 +108,23 @@ def test_a_stream_starts_with_a_little_and_grows_no_faster_than_it_can_be_made()
     assert lengths[0] <= 60 and lengths[-2] > 200
     assert all(length <= 40 + 2 * sum(lengths[:i]) for i, length in enumerate(lengths) if i)
     assert spoken("Hello there. How are you?", Sizing(300, live=True))[0] == "Hello there."
+
+
+@given(
+    st.lists(st.tuples(words | st.just("1987"), st.sampled_from([" ", ". A", ", "]))), ample_sizings
+)
+def test_an_engine_that_babbles_gets_no_fragment_and_nothing_too_long_to_say(parts, sizing):
+    pieces = spoken("".join(map("".join, parts)) * 5, sizing, normalize=False)
+    costs = [sum(letter_costs(piece)) for piece in pieces]
+    assert all(cost <= sizing.limit for cost in costs)
+    assert len(costs) < 2 or min(costs) >= sizing.shortest - 1  # Less the space after it.
+
+
+def test_such_an_engine_streams_whole_sentences():
+    sentence = "When the tide turned at last, the boats went out to the banks, one by one."
+    pieces = spoken(f"No. {sentence} " * 9 + "Yes.", Sizing(250, live=True, shortest=20))
+    assert pieces[0] == f"No. {sentence}" and len(pieces[-2]) > 200
+    assert all(piece.endswith(".") for piece in pieces)
 
 
 def test_chinese_is_cut_by_its_own_marks_and_measure():

@@ -1,10 +1,11 @@
-"""A safetensors file that must hold exactly the tensors that a network asks for."""
+"""A file of tensors that must hold exactly those that a network asks for."""
 
 import math
 from pathlib import Path
 from typing import Self
 
-from safetensors import safe_open
+import torch
+from safetensors.torch import load_file
 from torch import Tensor
 
 from voicebox.engines.model_files import reading
@@ -20,10 +21,9 @@ class Checkpoint:
         self._path = path
         with reading(path):
             # Two mappings, so that the pages that were only copied from leave with the first.
-            self._copied, self._kept = (safe_open(path, "pt") for _ in range(2))
-        names = self._kept.keys()
-        self._shapes = {name: tuple(self._kept.get_slice(name).get_shape()) for name in names}
-        self._unread = set(names)
+            self._copied, self._kept = _mapped(path), _mapped(path)
+            self._shapes = {name: tuple(tensor.shape) for name, tensor in self._kept.items()}
+        self._unread = set(self._shapes)
 
     def __enter__(self) -> Self:
         return self
@@ -39,16 +39,31 @@ class Checkpoint:
         named = (shape for name, shape in self._shapes.items() if any(p in name for p in parts))
         return sum(map(math.prod, named))
 
-    def read(self, name: str, shape: tuple[int, ...], lazily: bool) -> Tensor:
+    def layers(self, prefix: str) -> int:
+        """How many numbered parts follow `prefix`."""
+        rests = (name.removeprefix(prefix) for name in self._shapes if name.startswith(prefix))
+        return len({rest.partition(".")[0] for rest in rests})
+
+    def shape(self, name: str) -> tuple[int, ...]:
         if name not in self._shapes:
             raise self._fault(f"lacks the tensor {name}")
-        if self._shapes[name] != shape:
+        return self._shapes[name]
+
+    def read(self, name: str, shape: tuple[int, ...], lazily: bool) -> Tensor:
+        if self.shape(name) != shape:
             raise self._fault(f"has {name} in the shape {self._shapes[name]}, not {shape}")
         self._unread.discard(name)
-        tensor: Tensor = (self._kept if lazily else self._copied).get_tensor(name)
-        if not tensor.is_floating_point():
+        tensor = (self._kept if lazily else self._copied)[name]
+        # One without a shape is a counter from training.
+        if shape and not tensor.is_floating_point():
             raise self._fault(f"has {name} as {tensor.dtype}, not as floating-point numbers")
         return tensor if lazily else tensor.clone()
 
     def _fault(self, fault: str) -> EngineFailed:
         return EngineFailed(f"{self._path} {fault}; delete the file to fetch it again")
+
+
+def _mapped(path: Path) -> dict[str, Tensor]:
+    if path.suffix == ".safetensors":
+        return load_file(path)
+    return dict(torch.load(path, "cpu", weights_only=True, mmap=True))

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from voicebox.errors import InvalidInput
+from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
 from voicebox.models.entries import Engine, Model, Options, Preset
 from voicebox.models.piper_voices import PIPER_INDEX
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
@@ -121,21 +122,6 @@ DUMMY = Engine(
 LUXTTS = Engine(
     "luxtts", (Model("luxtts", "LuxTTS (Fast, CPU-friendly)", "YatharthS/LuxTTS"),), clones=True
 )
-CHATTERBOX = Engine(
-    "chatterbox",
-    (Model("chatterbox-tts", "Chatterbox TTS (Multilingual)", "ResembleAI/chatterbox"),),
-    clones=True,
-)
-CHATTERBOX_TURBO = Engine(
-    "chatterbox_turbo",
-    (Model("chatterbox-turbo", "Chatterbox Turbo (English, Tags)", "ResembleAI/chatterbox-turbo"),),
-    clones=True,
-    sound_tags=(
-        "advertisement", "angry", "chuckle", "clear throat", "cough", "crying", "dramatic", "fear",
-        "gasp", "groan", "happy", "laugh", "narration", "sarcastic", "shush", "sigh", "sniff",
-        "surprised", "whispering",
-    ),
-)  # fmt: skip
 TADA = Engine(
     "tada",
     (

@@ -73,11 +73,16 @@ class Engine:
     clones: bool = False
     designs: bool = False
     reads_transcripts: bool = False
+    min_reference_seconds: float = 0  # A profile's samples must be longer, in all.
+    # It reads a text by the rules of the request's language, whatever the voice.
+    reads_one_language: bool = False
     uses_gpu: bool = False
     # A listener can hear the first parts of a take while the rest is made.
     streams: bool = False
     sound_tags: tuple[str, ...] = ()
     max_chunk_chars: int = 300
+    # For an engine that babbles on a fragment. Its chunks are whole sentences wherever those fit.
+    min_chunk_chars: int = 0
     # For an engine that gains nothing from longer chunks and cannot time words.
     sentence_at_a_time: bool = False
     # The slowest and fastest that it speaks well by itself. Beyond them its audio is stretched.

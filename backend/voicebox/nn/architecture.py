@@ -54,6 +54,16 @@ MIMI = replace(
 
 
 @dataclass(frozen=True)
+class RopeStretch:
+    """Llama 3 slows the rotations that turn only a few times in its original context."""
+
+    factor: float
+    context: int = 8192
+    slowed_below_turns: float = 1
+    kept_above_turns: float = 4
+
+
+@dataclass(frozen=True)
 class Architecture:
     family: Family
     layers: int
@@ -65,3 +75,4 @@ class Architecture:
     norm_epsilon: float
     rope_theta: float = 0  # With none, the caller adds positions to the input.
     window: int = 0  # How many positions a row sees, with its own. 0 is all before it.
+    rope_stretch: RopeStretch | None = None

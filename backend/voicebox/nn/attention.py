@@ -8,6 +8,7 @@ from torch import Tensor
 
 from voicebox.nn.architecture import Architecture
 from voicebox.nn.device import Device
+from voicebox.nn.rotary import rotations
 
 
 @dataclass(frozen=True)
@@ -21,23 +22,30 @@ class View:
 
 
 class Cache:
-    """Keys and values for a fixed number of positions, allocated once."""
+    """Keys and values for a fixed number of positions of each sequence, allocated once."""
 
     def __init__(
-        self, shape: Architecture, capacity: int, device: Device, floats: torch.dtype
+        self,
+        shape: Architecture,
+        capacity: int,
+        sequences: int,
+        device: Device,
+        floats: torch.dtype,
     ) -> None:
         self.capacity, self._shape = capacity, shape
         self.positions = device.put(torch.arange(capacity))
         self._seen, self._unseen = device.put(torch.tensor([0, -torch.inf], dtype=floats))
-        size = (shape.layers, 2, 1, shape.kv_heads, capacity, shape.head_size)
-        self._all = self._seen.new_zeros(size)
-        self.layers = [(keys, values) for keys, values in self._all]
+        size = (shape.layers, 2, sequences, shape.kv_heads, capacity, shape.head_size)
+        self.contents: Tensor = self._seen.new_zeros(size)
+        self.layers = [(keys, values) for keys, values in self.contents]
         self._rotations = None
         if shape.rope_theta:
-            self._rotations = device.put(_rotations(shape, capacity).to(floats))
+            table = rotations(capacity, shape.head_size, shape.rope_theta, shape.rope_stretch)
+            self._rotations = device.put(table.to(floats))
 
-    def copy_from(self, other: "Cache", length: int) -> None:
-        self._all[..., :length, :] = other._all[..., :length, :]
+    def begin_with(self, contents: Tensor) -> None:
+        """Those of a shorter cache. If it has one sequence, all of these begin with that."""
+        self.contents[..., : contents.shape[-2], :] = contents
 
     def view(self, positions: Tensor, span: slice) -> View:
         ages = positions[:, None] - self.positions[span]
@@ -52,28 +60,14 @@ class Cache:
         return View(positions, span, mask, (cos, sin))
 
 
-def rotate(x: Tensor, view: View) -> Tensor:
-    if view.rotation is None:
-        return x
-    cos, sin = view.rotation
-    return torch.addcmul(x * cos, x.roll(x.shape[-1] // 2, -1), sin)
-
-
 def attend(
     queries: Tensor, keys: Tensor, values: Tensor, store: tuple[Tensor, Tensor], view: View
 ) -> Tensor:
-    """From (1, heads, rows, size) to (rows, heads x size). The keys and values are stored."""
-    _, heads, rows, size = queries.shape
+    """From (sequences, heads, rows, size) to all rows by heads x size. It fills the store."""
+    sequences, heads, rows, size = queries.shape
     all_keys = store[0].index_copy_(2, view.positions, keys)[:, :, view.span]
     all_values = store[1].index_copy_(2, view.positions, values)[:, :, view.span]
     # Heads that share keys go as further rows of one head, which every backend has a kernel for.
-    grouped = queries.reshape(1, keys.shape[1], -1, size)
+    grouped = queries.reshape(sequences, keys.shape[1], -1, size)
     mixed = F.scaled_dot_product_attention(grouped, all_keys, all_values, view.mask)
-    return mixed.reshape(heads, rows, size).transpose(0, 1).reshape(rows, -1)
-
-
-def _rotations(shape: Architecture, capacity: int) -> Tensor:
-    exponents = torch.arange(0, shape.head_size, 2, dtype=torch.float32) / shape.head_size
-    angles = torch.outer(torch.arange(capacity), 1 / shape.rope_theta**exponents)
-    cos, sin = angles.cos(), angles.sin()
-    return torch.stack([torch.cat([cos, cos], dim=1), torch.cat([-sin, sin], dim=1)])
+    return mixed.reshape(sequences, heads, rows, size).transpose(1, 2).reshape(-1, heads * size)

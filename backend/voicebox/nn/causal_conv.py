@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn.block import Block
-from voicebox.nn.conv import windows
+from voicebox.nn.conv import side_by_side, windows
 from voicebox.nn.weights import Weights
 
 # For each convolution, the end of what it has read. Nothing changes the tensors in place.
@@ -13,16 +13,17 @@ History = dict[str, Tensor]
 
 
 class CausalWindows(Block):
-    """`windows`, reaching back into the rows of earlier calls."""
+    """`windows`, reaching back into the rows of earlier calls. Without a history, x is whole."""
 
     def __init__(self, name: str, taps: int, dilation: int = 1) -> None:
         self.name, self.reach, self.dilation = name, (taps - 1) * dilation, dilation
 
-    def __call__(self, x: Tensor, history: History) -> Tensor:
+    def __call__(self, x: Tensor, history: History | None) -> Tensor:
         if self.reach:
-            past = history.get(self.name)
+            past = history.get(self.name) if history else None
             x = F.pad(x, (0, 0, self.reach, 0)) if past is None else torch.cat([past, x])
-            history[self.name] = x[-self.reach :].clone()
+            if history is not None:
+                history[self.name] = x[-self.reach :].clone()
         return windows(x, self.reach, self.dilation)
 
 
@@ -33,8 +34,8 @@ class CausalConv(Block):
         self.windows = CausalWindows(weights.prefix, weight.shape[2], dilation)
         self.linear = weights.linear_of(weight.mT.flatten(1), bias)
 
-    def __call__(self, x: Tensor, history: History) -> Tensor:
-        return self.linear(self.windows(x, history))
+    def __call__(self, x: Tensor, history: History | None = None) -> Tensor:
+        return self.linear(self.windows(x, history)).view(*x.shape[:-1], -1)
 
 
 def causal_conv(
@@ -56,12 +57,9 @@ class DepthwiseConv(Block):
 
 
 class CausalUpsample(Block):
-    """A transposed convolution, as a plain one that makes `stride` outputs side by side."""
-
     def __init__(self, weights: Weights, inputs: int, outputs: int, stride: int, taps: int) -> None:
         self.outputs = outputs
-        spread = weights.take("weight", inputs, outputs, taps).unflatten(2, (-1, stride))
-        weight = spread.permute(3, 1, 0, 2).flatten(0, 1).flip(2)
+        weight = side_by_side(weights.take("weight", inputs, outputs, taps), stride)
         self.conv = CausalConv(weights, weight, weights.take("bias", outputs).repeat(stride))
 
     def __call__(self, x: Tensor, history: History) -> Tensor:

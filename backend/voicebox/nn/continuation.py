@@ -1,9 +1,8 @@
-"""One sequence that a decoder continues a row at a time."""
-
-from functools import cache
+"""Sequences of one length that a decoder continues a row at a time."""
 
 from torch import Tensor
 
+from voicebox.nn.attention import Cache
 from voicebox.nn.decoder import Decoder
 from voicebox.nn.placement import Placement
 
@@ -11,24 +10,31 @@ SMALLEST_CAPACITY = 256
 
 
 class Continuation:
-    """Its caches come in powers of two and are kept, since a graph is tied to one of them."""
-
-    def __init__(self, decoder: Decoder, placement: Placement) -> None:
-        self._decoder, self._placement = decoder, placement
-        self._cache_of = cache(decoder.new_cache)
+    def __init__(self, decoder: Decoder, placement: Placement, sequences: int = 1) -> None:
+        self._decoder, self._placement, self._sequences = decoder, placement, sequences
+        self._caches: dict[int, Cache] = {}
         self._length = 0
 
-    def start(self, prompt: Tensor) -> Tensor:
+    def memorise(self, opening: Tensor) -> Tensor:
+        """Reads the rows that many prompts begin with. The result stays in RAM, for `start`."""
+        store = self._decoder.new_cache(len(opening))
+        self._decoder.extend(opening, store, 0)
+        return store.contents.cpu()
+
+    def start(self, prompt: Tensor, memorised: Tensor | None = None) -> Tensor:
         """Returns the state of the last row, as `step` does."""
-        self._length = len(prompt)
-        return self._decoder.extend(prompt, self._cache_of(_capacity(self._length)), 0)[-1:]
+        known = 0 if memorised is None else memorised.shape[-2]
+        self._length = known + prompt.shape[-2]
+        store = self._cache()
+        if memorised is not None:
+            store.begin_with(self._placement.device.put(memorised))
+        return self._decoder.extend(prompt, store, known)[..., -1:, :]
 
     def step(self, row: Tensor) -> Tensor:
-        before, position = self._cache_of(_capacity(self._length)), self._length
+        before, position = self._cache(), self._length
         self._length += 1
-        store = self._cache_of(_capacity(self._length))
-        if store is not before:
-            store.copy_from(before, position)
+        if (store := self._cache()) is not before:
+            store.begin_with(before.contents)
         # A graph's shapes are fixed, so it reads the whole cache through its mask.
         span = slice(store.capacity if self._placement.device.has_graphs else self._length)
 
@@ -38,6 +44,12 @@ class Continuation:
         positions = store.positions[position : self._length]
         return self._placement.repeat(store, advance, row, positions)[0]
 
-
-def _capacity(length: int) -> int:
-    return max(SMALLEST_CAPACITY, 1 << (length - 1).bit_length())
+    def _cache(self) -> Cache:
+        """They come in powers of two. A graph is tied to one; without graphs the largest serves."""
+        capacity = max(SMALLEST_CAPACITY, 1 << (self._length - 1).bit_length())
+        if not self._placement.device.has_graphs:
+            capacity = max(capacity, *self._caches, 0)
+            self._caches = {size: store for size, store in self._caches.items() if size == capacity}
+        if capacity not in self._caches:
+            self._caches[capacity] = self._decoder.new_cache(capacity, self._sequences)
+        return self._caches[capacity]

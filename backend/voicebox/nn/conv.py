@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from voicebox.nn.block import Block
+
 Activation = Callable[[Tensor], Tensor]
 
 
@@ -13,29 +15,45 @@ def identity(x: Tensor) -> Tensor:
     return x
 
 
-class Conv(nn.Module):
+class Convolution(Block):
     """`convolve(activation(x)) + residual` at the same length; with one tap, a linear layer.
 
     The activation must treat each time step alone. It and the residual are arguments so that
     the tiled replacements can apply them while a stretch of signal is in cache.
     """
 
-    def __init__(
-        self, inputs: int, outputs: int, taps: int = 1, dilation: int = 1, bias: bool = True
-    ) -> None:
-        super().__init__()
-        self.dilation = dilation
-        self.margin = taps // 2 * dilation
-        self.weight = nn.Parameter(torch.empty(outputs, inputs, taps))
-        self.bias = nn.Parameter(torch.empty(outputs)) if bias else None
+    def __init__(self, weight: Tensor, bias: Tensor | None, dilation: int = 1) -> None:
+        self.weight, self.bias, self.dilation = weight, bias, dilation
+        self.margin = weight.shape[2] // 2 * dilation
 
-    def forward(
+    def __call__(
         self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
     ) -> Tensor:
         y = F.conv1d(
             activation(x).T, self.weight, self.bias, padding=self.margin, dilation=self.dilation
         ).T.contiguous()
         return y if residual is None else y + residual
+
+
+class Conv(nn.Module):
+    """A `Convolution` in a network that loads a state dict."""
+
+    def __init__(
+        self, inputs: int, outputs: int, taps: int = 1, dilation: int = 1, bias: bool = True
+    ) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.weight = nn.Parameter(torch.empty(outputs, inputs, taps))
+        self.bias = nn.Parameter(torch.empty(outputs)) if bias else None
+
+    @property
+    def loaded(self) -> Convolution:
+        return Convolution(self.weight, self.bias, self.dilation)
+
+    def forward(
+        self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
+    ) -> Tensor:
+        return self.loaded(x, activation, residual)
 
 
 class Upsample(nn.Module):
@@ -51,6 +69,17 @@ class Upsample(nn.Module):
         frames = self.spread(x, activation).view(len(x), 2 * self.stride, -1)
         margin = self.stride // 2
         return overlap_add(frames, self.stride)[margin:-margin].add_(self.bias)
+
+
+def side_by_side(transposed: Tensor, stride: int) -> Tensor:
+    """A transposed convolution's weight, for a plain one that makes `stride` outputs in a row."""
+    return torch.unflatten(transposed, 2, (-1, stride)).permute(3, 1, 0, 2).flatten(0, 1).flip(2)
+
+
+def snake_(y: Tensor) -> Tensor:
+    """`y + sin(y)^2`: Snake times alpha, at `y = alpha x`. The next weights divide by alpha."""
+    sine = y.sin()
+    return y.addcmul_(sine, sine)
 
 
 def windows(signal: Tensor, reach: int, dilation: int) -> Tensor:

@@ -1,32 +1,21 @@
-"""A causal transformer over embeddings, shaped (rows, width)."""
+"""A causal transformer over embeddings, shaped (rows, width) or (sequences, rows, width)."""
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn.architecture import Architecture
-from voicebox.nn.attention import Cache, View, attend, rotate
+from voicebox.nn.attention import Cache, View, attend
 from voicebox.nn.block import Block
 from voicebox.nn.linear import Linear
+from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placement
+from voicebox.nn.rotary import rotate
 from voicebox.nn.weights import Weights
 
 MAX_PACKING_THREADS = 4  # Each holds a layer in float32.
-
-
-class Norm(Block):
-    def __init__(self, weights: Weights, width: int, epsilon: float, centred: bool) -> None:
-        self.shape, self.epsilon = (width,), epsilon
-        self.weight = weights.take("weight", width)
-        self.bias = weights.take("bias", width) if centred else None
-
-    def __call__(self, x: Tensor) -> Tensor:
-        if self.bias is None:
-            return torch.rms_norm(x, self.shape, self.weight, self.epsilon)
-        return F.layer_norm(x, self.shape, self.weight, self.bias, self.epsilon)
 
 
 class Layer(Block):
@@ -57,11 +46,13 @@ class Layer(Block):
 
     def _attend(self, x: Tensor, store: tuple[Tensor, Tensor], view: View) -> Tensor:
         heads, kv_heads, size = self.shape.heads, self.shape.kv_heads, self.shape.head_size
-        qkv = self.qkv(x).view(1, x.shape[0], -1, size).transpose(1, 2)
+        qkv = self.qkv(x).view(-1, len(view.positions), heads + 2 * kv_heads, size).transpose(1, 2)
         qk, values = qkv.split_with_sizes([heads + kv_heads, kv_heads], dim=1)
         if self.head_gains is not None:
             qk = torch.rms_norm(qk, (size,), None, self.shape.norm_epsilon) * self.head_gains
-        queries, keys = rotate(qk, view).split_with_sizes([heads, kv_heads], dim=1)
+        if view.rotation:
+            qk = rotate(qk, *view.rotation)
+        queries, keys = qk.split_with_sizes([heads, kv_heads], dim=1)
         return self.out(attend(queries, keys, values, store, view))
 
     def _feed_forward(self, x: Tensor) -> Tensor:
@@ -86,19 +77,20 @@ class Decoder:
         name = family.final_norm
         self._norm = placement.add(_norm(weights / name, shape)) if name else None
 
-    def new_cache(self, capacity: int) -> Cache:
-        return Cache(self.shape, capacity, self._device, self._floats)
+    def new_cache(self, capacity: int, sequences: int = 1) -> Cache:
+        return Cache(self.shape, capacity, sequences, self._device, self._floats)
 
     def extend(self, x: Tensor, cache: Cache, start: int) -> Tensor:
         """The states of rows that follow the first `start` of the cache."""
-        end, window = start + x.shape[0], self.shape.window
+        end, window = start + x.shape[-2], self.shape.window
         first = max(0, start - window) if window else 0
         return self.run(x, cache, cache.view(cache.positions[start:end], slice(first, end)))
 
     def run(self, x: Tensor, cache: Cache, view: View) -> Tensor:
+        rows = x.flatten(0, -2)
         for layer, store in zip(self.layers, cache.layers, strict=True):
-            x = layer.get()(x, store, view)
-        return self._norm.get()(x) if self._norm else x
+            rows = layer.get()(rows, store, view)
+        return (self._norm.get()(rows) if self._norm else rows).view(x.shape)
 
 
 def _norm(weights: Weights, shape: Architecture) -> Norm:

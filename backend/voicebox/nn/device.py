@@ -44,6 +44,10 @@ class Device:
             free, _ = torch.get_device_module(self._device).mem_get_info()
         return max(0, free - WORKING_BYTES)
 
+    def share_of(self, size_in_bytes: int) -> int:
+        """How much of a model's weights it would take from the RAM."""
+        return 0 if self.is_processor else min(size_in_bytes, self.room_for_weights())
+
     def release_unused(self) -> None:
         torch.get_device_module(self._device).empty_cache()
 

@@ -18,9 +18,14 @@ class Format:
     floats: torch.dtype = torch.float32
 
     @property
+    def has_onednn(self) -> bool:
+        """It is for an x86 processor."""
+        return self.linear is not Linear
+
+    @property
     def exact(self) -> "Format":
         """For the parts of a model that must stay in float32."""
-        return FLOAT32 if self.linear is Linear else PACKED_FLOAT32
+        return PACKED_FLOAT32 if self.has_onednn else FLOAT32
 
 
 FLOAT32 = Format("float32", Linear, 4)

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from voicebox.nn.conv import Conv
+from voicebox.nn.conv import Convolution
 from voicebox.nn.tiled_conv import ROW_STEP, TiledConv
 
 # By taps. Longer blocks save products and spend them on the transforms.
@@ -30,7 +30,7 @@ def fourier_factors(block_length: int, taps: int) -> tuple[Tensor, Tensor, Tenso
 class FourierConv(TiledConv):
     """Overlap-save convolution: about two products per weight column in place of 7 or 11."""
 
-    def __init__(self, conv: Conv, dtype: torch.dtype) -> None:
+    def __init__(self, conv: Convolution, dtype: torch.dtype) -> None:
         taps = conv.weight.shape[2]
         signal_basis, weight_basis, output_basis = fourier_factors(BLOCK_LENGTHS[taps], taps)
         hop = len(output_basis)

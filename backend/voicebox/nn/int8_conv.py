@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from voicebox.nn.conv import Conv, windows
+from voicebox.nn.conv import Convolution, windows
 from voicebox.nn.tiled_conv import TiledConv
 
 LARGEST = 127
@@ -18,7 +18,7 @@ TINY = 1e-20
 class Int8Conv(TiledConv):
     """Needs no calibration: scales come from the weights and from the signal at hand."""
 
-    def __init__(self, conv: Conv) -> None:
+    def __init__(self, conv: Convolution) -> None:
         super().__init__(conv, SEGMENT_ROWS_PER_MARGIN_ROW * max(conv.margin, 1))
         weight = conv.weight.detach()
         # Each input is weighed by how much it counts, so one scale can serve all channels.

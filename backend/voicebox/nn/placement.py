@@ -43,6 +43,11 @@ class Placement:
     def resident_share(self) -> float:
         return sum(placed.is_resident for placed in self._blocks) / len(self._blocks)
 
+    def describe(self, form: str) -> str:
+        away = 1 - self.resident_share
+        streamed = f", {away:.0%} of its blocks streamed from RAM" if away else ""
+        return f"{form} on {self.device.name}{streamed}"
+
     def add(self, block: B) -> Placed[B]:
         """Add the most used first: they are the first to get room and the last to lose it."""
         placed = Placed(self, block, self.device.is_processor)

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from voicebox.errors import EngineFailed
-from voicebox.nn.conv import Conv
+from voicebox.nn.conv import Conv, Convolution
 from voicebox.nn.fourier_conv import BLOCK_LENGTHS, FourierConv
 from voicebox.nn.int8_conv import Int8Conv
 from voicebox.nn.tiled_conv import DirectConv, TiledConv
@@ -53,12 +53,12 @@ def tune_convolutions(network: nn.Module, precision: Precision) -> None:
     """Replaces every `Conv` below `network`. The result is for inference on the CPU only."""
     for name, child in network.named_children():
         if isinstance(child, Conv):
-            setattr(network, name, _fastest(child, precision))
+            setattr(network, name, fastest(child.loaded, precision))
         else:
             tune_convolutions(child, precision)
 
 
-def _fastest(conv: Conv, precision: Precision) -> TiledConv:
+def fastest(conv: Convolution, precision: Precision) -> TiledConv:
     outputs, inputs, taps = conv.weight.shape
     wide = min(inputs, outputs) >= MIN_WIDE_CHANNELS
     if wide and taps in precision.int8_taps:

@@ -1,4 +1,4 @@
-"""Fast CPU replacements for `Conv`: matrix products over one cache-sized tile at a time.
+"""Fast CPU replacements for `Convolution`: matrix products over one cache-sized tile at a time.
 
 Signals stay in float32 between layers. Only the products use the chosen precision.
 """
@@ -11,7 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Conv, identity, windows
+from voicebox.nn.conv import Activation, Convolution, identity, windows
+from voicebox.nn.linear import onednn_product
 
 # A tile should fit in cache, yet be long enough to repay reading the weights, which grow with
 # the width. Sixteen rows a channel for each thread measured best at 128 and 256 channels.
@@ -31,13 +32,13 @@ def packed_product(weight: Tensor) -> Callable[[Tensor], Tensor]:
     if not torch.backends.mkldnn.is_available():
         return partial(F.linear, weight=weight)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], "")
+    return partial(onednn_product, weight=packed)
 
 
 class TiledConv(nn.Module):
     """Cuts a signal into tiles of a multiple of `row_step` rows for `convolve`."""
 
-    def __init__(self, conv: Conv, row_step: int) -> None:
+    def __init__(self, conv: Convolution, row_step: int) -> None:
         super().__init__()
         self.outputs, self.inputs, _ = conv.weight.shape
         self.bias = None if conv.bias is None else conv.bias.detach().clone()
@@ -73,7 +74,7 @@ class TiledConv(nn.Module):
 
 
 class DirectConv(TiledConv):
-    def __init__(self, conv: Conv, dtype: torch.dtype) -> None:
+    def __init__(self, conv: Convolution, dtype: torch.dtype) -> None:
         super().__init__(conv, ROW_STEP)
         self.precision = dtype
         self.product = packed_product(conv.weight.detach().mT.flatten(1).to(dtype))

@@ -49,7 +49,8 @@ class Weights:
             for name, size in outputs.items()
         ]
         biases = [self.stored(f"{name}.bias", size) for name, size in outputs.items() if bias]
-        return self.linear_of(torch.cat(weights), torch.cat(biases) if bias else None)
+        weight = torch.cat(weights) if len(weights) > 1 else weights[0]
+        return self.linear_of(weight, torch.cat(biases) if bias else None)
 
     def linear_of(self, weight: Tensor, bias: Tensor | None = None) -> Linear:
         return self.format.linear(weight, bias, self.format.floats)

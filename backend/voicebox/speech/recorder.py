@@ -20,7 +20,7 @@ SILENT_BELOW = 1e-3
 # A part that has been sent cannot be taken back, so none is while the listener has this much left.
 IN_HAND_SECONDS = 2
 # A text this short is the likeliest to run on, and its whole take is soon made.
-SHORT_CHARS = 20
+SHORT_CHARS, SHORT_ATTEMPTS = 20, 8
 
 
 async def record(
@@ -28,7 +28,8 @@ async def record(
 ) -> AsyncGenerator[Take, None]:
     """The parts of one good take. They come before its end only while `is_awaited`."""
     is_long = len(utterance.text) > SHORT_CHARS
-    for attempt in range(ATTEMPTS):
+    attempts = ATTEMPTS if is_long else SHORT_ATTEMPTS
+    for attempt in range(attempts):
         seeded = replace(utterance, seed=utterance.seed + attempt * RETRY_SEED_STEP)
         held: list[Take] = []
         peak, has_sent = 0.0, False
@@ -41,8 +42,8 @@ async def record(
                         has_sent = True
                         yield held.pop(0)
         except Overran as overran:
-            if has_sent or attempt == ATTEMPTS - 1:
-                tries = "and the start had been sent" if has_sent else f"in {ATTEMPTS} tries"
+            if has_sent or attempt == attempts - 1:
+                tries = "and the start had been sent" if has_sent else f"in {attempts} tries"
                 raise EngineFailed(
                     f"{engine} did not finish {utterance.text[:60]!r} within {overran}, {tries}; "
                     "use another seed or reword it"

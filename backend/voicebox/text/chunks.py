@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
+from voicebox.text.pace import SYLLABLE_LETTERS, letter_costs
 from voicebox.text.passages import Passage, Pause
 from voicebox.text.sentences import Boundary, is_speakable, next_cut
 from voicebox.text.traced import Traced
@@ -11,8 +13,7 @@ from voicebox.text.traced import Traced
 # it play. These sizes keep ahead of playback on an engine that runs at three times real time.
 LIVE_CHARS, LIVE_GROWTH = 40, 2
 FIRST_LIVE_CHARS = 60  # If no clause ends sooner.
-# One character of these takes about as long to say as three letters.
-DENSE_LANGUAGES, DENSITY = ("zh", "ja", "ko"), 3
+DENSE_LANGUAGES = ("zh", "ja", "ko")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Sizing:
     language: str = "en"
     one_sentence: bool = False
     live: bool = False
+    shortest: int = 0  # With one, sentences stay whole, and both sizes are by `letter_costs`.
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,15 @@ def chunks(passages: Iterable[Passage], sizing: Sizing) -> Iterator[Chunk]:
 
 
 def _sized_cut(spoken: Traced, start: int, sizing: Sizing, said: int) -> tuple[int, Boundary]:
-    density = DENSITY if sizing.language in DENSE_LANGUAGES else 1
+    if sizing.shortest:
+        costs = accumulate(letter_costs(spoken.text[start : start + sizing.limit]))
+        fitting = sum(cost <= sizing.limit for cost in costs)
+        return _next_cut(spoken, start, fitting, sizing.live and said < sizing.limit, sizing)
+    density = SYLLABLE_LETTERS if sizing.language in DENSE_LANGUAGES else 1
 
     def within(chars: int, one_sentence: bool) -> tuple[int, Boundary]:
         wish = min(chars, sizing.limit) // density
-        return _next_cut(spoken, start, wish, one_sentence, sizing.limit)
+        return _next_cut(spoken, start, wish, one_sentence, sizing)
 
     if not sizing.live:
         return within(sizing.limit, sizing.one_sentence)
@@ -67,13 +73,19 @@ def _sized_cut(spoken: Traced, start: int, sizing: Sizing, said: int) -> tuple[i
 
 
 def _next_cut(
-    spoken: Traced, start: int, wish: int, one_sentence: bool, limit: int
+    spoken: Traced, start: int, wish: int, one_sentence: bool, sizing: Sizing
 ) -> tuple[int, Boundary]:
     def is_between_written_words(end: int) -> bool:
         """Not so inside "twelve dollars and five cents"."""
         return end >= len(spoken) or spoken.origins[end - 1, 0] != spoken.origins[end, 0]
 
-    end, boundary = next_cut(spoken.text, start, wish, one_sentence, is_between_written_words)
+    def is_welcome(end: int) -> bool:
+        sides = spoken.text[start:end], spoken.text[end : end + sizing.shortest]
+        is_ample = (not side or sum(letter_costs(side)) >= sizing.shortest for side in sides)
+        return is_between_written_words(end) and (not sizing.shortest or all(is_ample))
+
+    limit = wish if sizing.shortest else sizing.limit
+    end, boundary = next_cut(spoken.text, start, wish, one_sentence, is_welcome)
     # Only the engine's own limit is a reason to cut through a word.
     if spoken.text[end - 1 : end + 1].isalnum() and spoken.text[end - 1].isascii():
         space = spoken.text.find(" ", end, start + limit + 1)

@@ -6,7 +6,10 @@ SAMPLE_CHARS = 5000
 KANA = r"\p{Hiragana}\p{Katakana}ー"
 # What each language's reader knows beside Latin letters. Other languages are not checked.
 OWN_LETTERS = {
-    **dict.fromkeys(("en", "es", "fr", "it", "pt", "de"), ""),
+    **dict.fromkeys("da de en es fi fr it ms nl no pl pt sv sw tr".split(), ""),
+    "ar": r"\p{Arabic}",
+    "el": r"\p{Greek}",
+    "he": r"\p{Hebrew}",
     "hi": r"\p{Devanagari}",
     "ru": r"\p{Cyrillic}",
     "ko": r"\p{Hangul}\p{Han}",

@@ -70,7 +70,8 @@ def next_cut(
 ) -> tuple[int, Boundary]:
     """The end of the longest piece that fits: after a sentence, else a clause, else a word."""
     window = line[start : start + limit + 50]
-    if one_sentence and (first := SENTENCE_END.search(window, 0, limit + 2)):
+    sentences = SENTENCE_END.finditer(window, 0, limit + 2) if one_sentence else ()
+    if first := next((match for match in sentences if is_welcome(start + match.end())), None):
         limit = min(limit, len(window[: first.end()].rstrip()))
     if len(line) - start <= limit:
         return len(line), Boundary.SENTENCE

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Conv
+from voicebox.nn.conv import Activation, Conv, snake_
 
 STYLE_SIZE = 128
 NORM_EPSILON = 1e-5
@@ -73,11 +73,7 @@ class RateDoubler(nn.Module):
 
 
 class SnakeConv(nn.Module):
-    """Styled instance norm, Snake and a convolution.
-
-    Snake is `z + sin(alpha z)^2 / alpha`. The checkpoint's conversion moves the division into
-    the convolution's weights, which leaves `y + sin(y)^2` with `y = alpha z`.
-    """
+    """Styled instance norm, Snake and a convolution."""
 
     def __init__(self, channels: int, taps: int, dilation: int) -> None:
         super().__init__()
@@ -89,9 +85,7 @@ class SnakeConv(nn.Module):
         scale, shift = (part * self.alpha for part in self.norm.over_time(x, style))
 
         def snake(rows: Tensor) -> Tensor:
-            y = torch.addcmul(shift, rows, scale)
-            sine = y.sin()
-            return y.addcmul_(sine, sine)
+            return snake_(torch.addcmul(shift, rows, scale))
 
         out: Tensor = self.conv(x, snake, residual)
         return out

@@ -56,12 +56,9 @@ class QwenEngine:
         ):
             size = form.bytes_per_weight * model.count(".layers.", "head", "projection")
             size += 2 * model.count("codec_embedding") + 4 * codec.count("")
-            on_device = 0 if device.is_processor else min(size, device.room_for_weights())
-            context.require_memory(size - on_device + WORKING_BYTES)
+            context.require_memory(size - device.share_of(size) + WORKING_BYTES)
             self.network = Network(self.config, model, codec, form, self.placement)
-        share = self.placement.resident_share
-        streamed = f", {1 - share:.0%} of its blocks streamed from RAM" if share < 1 else ""
-        self.description = f"{form.name} on {device.name}{streamed}"
+        self.description = self.placement.describe(form.name)
 
     def prepare(self, voice: Voice) -> QwenVoice:
         kind = "base" if voice.recordings else "custom_voice" if voice.preset else "voice_design"

@@ -1,14 +1,13 @@
 """What the talker reads before it speaks: at each position a text token plus a codec token."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Regex, normalizers, pre_tokenizers
 from torch import Tensor
 
-from voicebox.engines.model_files import reading
+from voicebox.engines.bpe import read_bpe
 from voicebox.engines.qwen.config import ModelConfig
 from voicebox.errors import EngineFailed
 
@@ -46,13 +45,7 @@ class Prompt:
 class Prompter:
     def __init__(self, folder: Path, config: ModelConfig) -> None:
         self._config = config
-        with reading(folder / "vocab.json") as path:
-            vocabulary = json.loads(path.read_bytes())
-        with reading(folder / "merges.txt") as path:
-            lines = path.read_text("utf-8-sig").splitlines()
-            pairs = (line.split() for line in lines if line and not line.startswith("#version"))
-            merges = [(left, right) for left, right in pairs]
-            self._tokenizer = Tokenizer(models.BPE(vocabulary, merges))
+        self._tokenizer = read_bpe(folder)
         self._tokenizer.normalizer = normalizers.NFC()
         self._tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
             [
@@ -62,7 +55,6 @@ class Prompter:
         )
 
     def tokens(self, text: str) -> list[int]:
-        """It knows no control tokens, so a text that spells one out stays text."""
         return list(self._tokenizer.encode(text).ids)
 
     def prompt(

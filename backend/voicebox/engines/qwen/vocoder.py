@@ -14,7 +14,8 @@ from voicebox.nn.architecture import SCALED_LLAMA
 from voicebox.nn.attention import Cache
 from voicebox.nn.block import Block
 from voicebox.nn.causal_conv import CausalUpsample, DepthwiseConv, History, causal_conv
-from voicebox.nn.decoder import Decoder, Norm
+from voicebox.nn.decoder import Decoder
+from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placed, Placement
 from voicebox.nn.weights import Weights
 
@@ -65,7 +66,7 @@ class ConvNextStage(Block):
         self.upsample = CausalUpsample(weights / "0.conv", width, width, stride, stride)
         block = weights / 1
         self.conv = DepthwiseConv(block / "dwconv.conv", width, TAPS)
-        self.norm = Norm(block / "norm", width, 1e-6, centred=True)
+        self.norm = Norm(block / "norm", width, 1e-6)
         self.up = block.linear(width, {"pwconv1": 4 * width}, bias=True)
         self.down = block.linear(4 * width, {"pwconv2": width}, bias=True)
         self.scale = block.take("gamma", width)
@@ -156,7 +157,7 @@ class Vocoder:
 
     def _with_room(self, past: Past, frames: int) -> Cache:
         cache = self.transformer.new_cache(past.frames + frames + CACHE_STEP_FRAMES)
-        cache.copy_from(past.cache, past.frames)
+        cache.begin_with(past.cache.contents[..., : past.frames, :])
         return cache
 
     def _render(self, x: Tensor, history: History) -> Tensor:

@@ -1,14 +1,10 @@
 """Japanese, with the readings of Open JTalk."""
 
-from collections.abc import Iterator
-
-import pyopenjtalk
 import regex
-from pyopenjtalk._unknown_kanji import read_unknown_kanji
 
 from voicebox.engines.kokoro.phonemes.espeak_spelling import respell
 from voicebox.engines.kokoro.phonemes.words import Word
-from voicebox.text.sentences import next_cut
+from voicebox.text.open_jtalk import morphemes
 
 # From Open JTalk's romanised phonemes, each followed by a space, to the model's narrow IPA.
 SPELLING = (
@@ -43,15 +39,9 @@ IN_NUMBER = regex.compile(r"(?<=\d[.,]?)[.,]?\d")
 
 
 class JapaneseReader:
-    """Does without Sudachi, which would correct a few readings for a dictionary of 200 MB."""
-
-    def __init__(self) -> None:
-        # No option reaches this step. Given no text, it reads rare kanji from Unihan alone.
-        vars(pyopenjtalk)["read_unknown_kanji"] = lambda features, _: read_unknown_kanji(features)
-
     def read(self, text: str) -> list[Word]:
         words: list[Word] = []
-        for start, end, phonemes in _morphemes(text, 0):
+        for start, end, phonemes in morphemes(text):
             # A capital vowel is a whispered one, which the model works out for itself.
             romanised = "".join("ɴ " if p == "N" else f"{p.lower()} " for p in phonemes)
             if not (sounds := respell(romanised, SPELLING)):
@@ -65,19 +55,3 @@ class JapaneseReader:
                 start, end, sounds = last.start, max(end, last.end), last.sounds + sounds
             words.append(Word(start, end, sounds))
         return words
-
-
-def _morphemes(text: str, offset: int) -> Iterator[tuple[int, int, list[str]]]:
-    try:
-        mapping = pyopenjtalk.g2p_mapping(text, use_sudachi_kanji_yomi=False)
-    except ValueError:
-        # It loses its place in a few odd numerals, such as "億2 万", and finds it in their halves.
-        if len(text) < 2:
-            raise
-        middle = min(next_cut(text, 0, len(text) // 2)[0], len(text) - 1)
-        yield from _morphemes(text[:middle], offset)
-        yield from _morphemes(text[middle:], offset + middle)
-    else:
-        for morpheme in mapping:
-            start, end = morpheme["char_span"]
-            yield offset + start, offset + end, morpheme["phonemes"]
