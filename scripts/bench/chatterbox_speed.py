@@ -52,7 +52,7 @@ def speak_as_makers(makers: MakersChatterbox, count: int) -> None:
     check_length(len(makers.speak(Case(text_for(count), options=DEFAULTS), count, count)), count)
 
 
-def load_sides(model: Model, device: str, scratch: Path) -> dict[str, Side]:
+def load_sides(model: Model, device: str, every_precision: bool, scratch: Path) -> dict[str, Side]:
     """Each with its voice prepared."""
     folder, sample = scratch / "model", scratch / "sample.wav"
     stand_in.write(model, folder, published=True)
@@ -61,7 +61,7 @@ def load_sides(model: Model, device: str, scratch: Path) -> dict[str, Side]:
     makers.model.prepare_conditionals(sample)
     sides: dict[str, Side] = {MAKERS: partial(speak_as_makers, makers)}
     default = formats.choose_format(open_device(device))
-    others = (default.exact, formats.INT8) if default is formats.MIXED else ()
+    others = (default.exact, formats.INT8) if every_precision and default is formats.MIXED else ()
     for form in (default, *others):
         started = time.perf_counter()
         engine = ENGINES[model](Context(folder, scratch, lambda: None, device), form=form)
@@ -79,11 +79,12 @@ def main() -> int:
     parser.add_argument("model", nargs="?", choices=[model.name for model in ENGINES])
     parser.add_argument("--tokens", type=int, nargs="+", default=[TEXT_TOKENS], help="of 40 ms")
     parser.add_argument("--device", default="cpu", help="torch's name for it")
+    parser.add_argument("--every-precision", action="store_true", help="not just the default")
     options, met = parser.parse_args(), []
     target = CPU_TARGET if options.device == "cpu" else GPU_TARGET
     for model in (model for model in ENGINES if options.model in (None, model.name)):
         with tempfile.TemporaryDirectory() as scratch:
-            sides = load_sides(model, options.device, Path(scratch))
+            sides = load_sides(model, options.device, options.every_precision, Path(scratch))
             for count in options.tokens:
                 medians = median_times(sides, WARM_UP_TOKENS, count)
                 ratios = [medians[MAKERS][0] / elapsed for elapsed, _ in medians.values()]

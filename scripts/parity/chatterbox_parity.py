@@ -173,6 +173,19 @@ def compare_take(
     return marked
 
 
+def compare_sampling(
+    tally: Comparisons, engine: ChatterboxEngine, voice: ChatterboxVoice, makers: MakersChatterbox
+) -> None:
+    """The same few tokens are likely at every step, so the penalty and the cut-offs decide."""
+    t3, case = engine.network.t3, Case(TEXT, options=DEFAULTS)
+    scores = 4 * Randomness(0).normal(t3.SPEECH_TOKENS)
+    with makers.model.t3.speech_head.register_forward_hook(lambda _, __, out: out.copy_(scores)):
+        theirs = makers.observe(case, MOST_TOKENS, MOST_TOKENS).tokens[:MOST_TOKENS]
+    with patch.object(t3, "logits", return_value=scores[None]):
+        ours = t3.tokens(voice.memorised, [1], DEFAULTS, Randomness(case.seed), MOST_TOKENS)
+        tally.equal("sampling", list(islice(ours, MOST_TOKENS)), theirs)
+
+
 def compare_chances(tally: Comparisons, engine: ChatterboxEngine, makers: MakersChatterbox) -> None:
     """Weights that were published in float32 are rounded, so a rare take goes another way."""
     ours, theirs = (logits.softmax(dim=1) for logits in t3_logits(engine, makers))
@@ -199,6 +212,7 @@ def check(
     compare_listener(tally, engine, makers, sample)
     compare_voice(tally, prepared, makers)
     compare_modules(tally, engine, makers)
+    compare_sampling(tally, engine, prepared, makers)
     for form in dict.fromkeys([default.exact, default]):
         subject = tally.subject = f"{model.name} in {form.name}"
         if form is not default.exact:

@@ -109,6 +109,11 @@ def test_a_status_stream_beats_and_replays_the_state_to_each_connection(api):
     assert [frame["error"] for frame in api.events(path)] == ["Generation cancelled"]
 
 
+def test_an_engine_that_is_slow_but_getting_on_is_left_to_finish(start_api):
+    api = start_api(VOICEBOX_STALL_SECONDS=3)
+    assert api.speak(api.preset(), options={"delay_seconds": 5})
+
+
 def test_readers_that_stall_cost_bounded_memory_and_keep_nobody_out(start_api):
     api = start_api(VOICEBOX_MAX_QUEUE=2)
     api.finish(profile_id := api.preset())

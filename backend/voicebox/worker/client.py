@@ -97,13 +97,16 @@ class Worker:
         self._requests.write(Message("cancel").encode())
         try:
             async with asyncio.timeout(CANCEL_GRACE_SECONDS):
-                while (reply := await self._replies.get()) and reply.kind == "audio":
+                while (reply := await self._replies.get()) and reply.kind not in ("done", "failed"):
                     pass
         except TimeoutError:
             await self.stop()
 
     async def _next_reply(self, motionless_limit: int) -> Message:
-        reply = await self._reply_unless_stuck(motionless_limit)
+        while (
+            reply := await self._reply_unless_stuck(motionless_limit)
+        ) and reply.kind == "working":
+            pass
         if reply is None:
             await asyncio.wait([self._listener])
             cause = _describe_exit(await self._process.wait())

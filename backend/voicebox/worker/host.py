@@ -22,6 +22,7 @@ from voicebox.worker.protocol import Message, decode_utterance, encode_take
 
 # A prepared Piper voice is a whole model, so few are kept.
 PREPARED_VOICES = 3
+SIGN_OF_LIFE_SECONDS = 0.5
 # torch, onnxruntime and oneDNN have no error of their own for it.
 FAILED_ALLOCATION = re.compile(r"(?i)allocate memory|failed to allocate|bad_alloc|a primitive$")
 
@@ -35,6 +36,7 @@ class Host:
         self._incoming, self._outgoing = incoming, outgoing
         self._requests: SimpleQueue[Message] = SimpleQueue()
         self._cancelled = threading.Event()
+        self._last_sent = 0.0
 
     def serve(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
@@ -74,10 +76,13 @@ class Host:
     def _send(self, message: Message) -> None:
         self._outgoing.write(message.encode())
         self._outgoing.flush()
+        self._last_sent = time.monotonic()
 
     def _check_cancelled(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+        if time.monotonic() - self._last_sent > SIGN_OF_LIFE_SECONDS:
+            self._send(Message("working"))
 
     def _load(self, module: str, model_folder: str, cache_folder: str, **machine: Any) -> Message:
         context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled, **machine)

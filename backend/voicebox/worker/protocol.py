@@ -2,10 +2,11 @@
 
 To the worker:    load {module, model_folder, cache_folder, device, free_memory_mb};
                   speak {utterance}; try {device}; cancel
-From the worker:  audio {rate, words} with float32 samples; done {description?};
+From the worker:  audio {rate, words} with float32 samples; working; done {description?};
                   failed {message, cause?, trace?}
 
 Each request but `cancel` is answered by exactly one `done` or `failed`.
+`working` says that the engine is getting on, as one take can need minutes on a slow processor.
 A `cause` names the error's class, if the server may do something about it.
 A `trace` marks a failure that the engine did not foresee, after which its process is not reused.
 """
