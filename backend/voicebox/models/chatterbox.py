@@ -53,7 +53,7 @@ CHATTERBOX_TURBO = replace(
                 "vocab.json", "merges.txt", "added_tokens.json", "ve.safetensors",
                 "s3gen_meanflow.safetensors", "t3_turbo_v1.safetensors",
             ),
-            memory_mb=3000,
+            memory_mb=3200,
         ),
     ),
     languages=("en",),
