@@ -11,7 +11,7 @@ contract [ENGINE...]
 stand-ins FOLDER
                 a models folder with tiny random weights for the models that are missing
 bench [ARGS]    speed, beside the peers
-bench qwen|chatterbox [ARGS]
+bench qwen|chatterbox|tada|luxtts [ARGS]
                 an engine on random weights, beside its makers' package
 soak [ARGS]     many clients at once: failures, losses, memory and /health
 parity kokoro SENTENCES_FILE
@@ -21,8 +21,10 @@ parity phonemes TEXT_FILE
 parity languages
                 each of Kokoro's languages through the executable, transcribed
 parity decoder  the shared decoder beside transformers, on GPT-2 and SmolLM2
-parity qwen|chatterbox [ARGS]
+parity qwen|chatterbox|tada|luxtts [ARGS]
                 an engine beside its makers' package
+parity wav2vec2 SPEECH_FILE...
+                wav2vec2 beside transformers on real weights, and where LuxTTS cuts samples
 parity watermark [SPEECH_FILE...]
                 the makers' detector on what the executable serves, and on marked recordings
 lock            rewrite requirements/ from pyproject.toml (needs uv)
@@ -34,7 +36,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from environments import CHATTERBOX, DEVELOPMENT, MAKERS, PARITY, ROOT, Environment
+from environments import CHATTERBOX, DEVELOPMENT, MAKERS, PARITY, ROOT, TADA, Environment
 
 GATE = "backend/tests/test_all_models_e2e.py"
 REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
@@ -123,10 +125,12 @@ def soak(*arguments: str) -> None:
 def parity(check: str = "", *arguments: str) -> None:
     script = ROOT / f"scripts/parity/{check}_parity.py"
     if not script.exists():
-        sys.exit("usage: dev.py parity kokoro|phonemes|languages|decoder|qwen|chatterbox|watermark")
+        names = (path.stem.removesuffix("_parity") for path in script.parent.glob("*_parity.py"))
+        sys.exit(f"usage: dev.py parity {'|'.join(sorted(names))} [ARGS]")
     if check in ("kokoro", "phonemes", "languages"):
         fetch_models()
-    measure((MAKERS | {"watermark": CHATTERBOX}).get(check, PARITY), script, *arguments)
+    environments = MAKERS | {"watermark": CHATTERBOX, "wav2vec2": TADA}
+    measure(environments.get(check, PARITY), script, *arguments)
 
 
 def lock() -> None:

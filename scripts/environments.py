@@ -87,5 +87,17 @@ CHATTERBOX = Environment(
     ("chatterbox",),
     without_dependencies=("chatterbox-tts==0.1.7", "s3tokenizer==0.3.0"),
 )
+TADA = Environment(
+    ROOT / "build/tada-venv",
+    ROOT / "requirements/tada.txt",
+    ("tada",),
+    without_dependencies=("descript-audio-codec==1.0.0", "hume-tada==0.1.9"),
+)
+LUXTTS = Environment(
+    ROOT / "build/luxtts-venv",
+    ROOT / "requirements/luxtts.txt",
+    ("luxtts",),
+    without_dependencies=("piper-phonemize==1.1.0", "vocos==0.1.0"),
+)
 # For the engines whose makers' package needs an environment of its own.
-MAKERS = {"qwen": QWEN, "chatterbox": CHATTERBOX}
+MAKERS = {"qwen": QWEN, "chatterbox": CHATTERBOX, "tada": TADA, "luxtts": LUXTTS}

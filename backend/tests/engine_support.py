@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +24,17 @@ def load(name, models, check_cancelled=lambda: None, **choices):
     context = Context(folder_of(name, models), Path(name), check_cancelled)
     engine = importlib.import_module(entry.module).ENGINE(context, **choices)
     engine.default_options = entry.options().model_dump()
+    engine.files_to_hear = entry.files_to_hear("en")
     return engine
 
 
 def parts(engine, voice, text=TEXT, **fields):
     utterance = Utterance(text, voice, **{"options": engine.default_options} | fields)
-    return (take.audio.samples for take in engine.speak(utterance, engine.prepare(voice)))
+    return (take.audio.samples for take in engine.speak(utterance, prepared(engine, voice)))
+
+
+def prepared(engine, voice):
+    return engine.prepare(replace(voice, files=engine.files_to_hear))
 
 
 def spoken(*arguments, **fields):

@@ -27,7 +27,7 @@ class StandInHub(ThreadingHTTPServer):
         self.honours_ranges = True
 
     def offer(self, model, name, content):
-        self.files[f"{self.prefix}/{model.repo}/resolve/{model.revision}/{name}"] = content
+        self.files[unquote(f"{self.prefix}/{model.address(name)}")] = content
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose."""

@@ -63,13 +63,12 @@ def test_each_fault_fails_its_own_row_and_no_other(gate, tmp_path):
     assert list(tmp_path.glob("voicebox-gate-*/generations/*.wav"))
 
 
-def test_missing_weights_and_engines_fail_with_that_reason(gate, tmp_path, hub, monkeypatch):
+def test_missing_weights_fail_with_that_reason(gate, tmp_path, hub, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", hub.url)
     monkeypatch.setenv("VOICEBOX_MODELS_DIR", str(tmp_path / "models"))
     assert gate("--only=kokoro,luxtts", "--timeout-cached=0") == 1
-    luxtts, kokoro = report(tmp_path)["rows"]
-    assert "not part of this version" in luxtts["error"]
-    assert (kokoro["cached"], "Could not download" in kokoro["error"]) == (False, True)
+    rows = report(tmp_path)["rows"]
+    assert [(r["cached"], "Could not download" in r["error"]) for r in rows] == [(False, True)] * 2
 
 
 def test_a_row_on_stand_in_weights_is_never_a_plain_pass(gate, tmp_path, monkeypatch):

@@ -60,7 +60,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class Voice:
-    """A preset with its files in the model's folder, recordings to clone, or a description."""
+    """A preset, recordings to clone, or a description, with its files in the model's folder."""
 
     preset: str | None = None
     files: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from chatterbox_parity import DEFAULTS
 from makers_chatterbox import Case, MakersChatterbox
-from rounds import MAKERS, Side, median_times
+from rounds import MAKERS, Side, median_times, report, verdict
 
 from stand_ins import chatterbox as stand_in
 from stand_ins.chatterbox import ENGINES, TURBO, write_recording
@@ -80,25 +80,17 @@ def main() -> int:
     parser.add_argument("--tokens", type=int, nargs="+", default=[TEXT_TOKENS], help="of 40 ms")
     parser.add_argument("--device", default="cpu", help="torch's name for it")
     parser.add_argument("--every-precision", action="store_true", help="not just the default")
-    options, met = parser.parse_args(), []
+    options, ratios = parser.parse_args(), []
     target = CPU_TARGET if options.device == "cpu" else GPU_TARGET
     for model in (model for model in ENGINES if options.model in (None, model.name)):
         with tempfile.TemporaryDirectory() as scratch:
             sides = load_sides(model, options.device, options.every_precision, Path(scratch))
             for count in options.tokens:
                 medians = median_times(sides, WARM_UP_TOKENS, count)
-                ratios = [medians[MAKERS][0] / elapsed for elapsed, _ in medians.values()]
-                for (name, (elapsed, _)), ratio in zip(medians.items(), ratios, strict=True):
-                    print(
-                        f"{model.name}, {count} tokens, {name}: {elapsed:.1f} s, "
-                        f"{count / TOKENS_PER_SECOND / elapsed:.2f}x real time, "
-                        f"{ratio:.2f} times the makers'",
-                        flush=True,
-                    )
-                met.append(ratios[1] >= target)
+                title = f"{model.name}, {count} tokens"
+                ratios.append(report(title, medians, count / TOKENS_PER_SECOND))
             del sides
-    print("Passed" if all(met) else f"FAILED: the default is under {target} times the makers'")
-    return int(not all(met))
+    return verdict(ratios, target)
 
 
 if __name__ == "__main__":

@@ -25,3 +25,22 @@ def median_times(sides: dict[str, Side], warm_up: int, length: int) -> dict[str,
         name: [statistics.median(column) for column in zip(*times[1:], strict=True)]
         for name, times in runs.items()
     }
+
+
+def report(title: str, medians: dict[str, list[float]], speech_seconds: float) -> float:
+    """Returns the ratio of the first of our sides to the fastest of the makers'."""
+    theirs = min(elapsed for name, (elapsed, _) in medians.items() if name.startswith(MAKERS))
+    for name, (elapsed, _) in medians.items():
+        print(
+            f"{title}, {name}: {elapsed:.2f} s, {speech_seconds / elapsed:.2f}x real time, "
+            f"{theirs / elapsed:.2f} times the makers'",
+            flush=True,
+        )
+    return next(theirs / time for name, (time, _) in medians.items() if not name.startswith(MAKERS))
+
+
+def verdict(ratios: list[float], target: float) -> int:
+    """Prints one line, and returns the exit code."""
+    is_met = min(ratios) >= target
+    print("Passed" if is_met else f"FAILED: the default is under {target} times the makers'")
+    return int(not is_met)

@@ -16,7 +16,7 @@ UNUSED = [
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
     "marine", "sudachidict_core", "huggingface_hub",
-    "charset_normalizer", "markdown_it", "requests", "rich", "urllib3", "yaml",
+    "charset_normalizer", "markdown_it", "requests", "rich", "urllib3",
 ]
 
 # Three quarters of the watermark's file are its detector.
@@ -29,7 +29,7 @@ analysis = Analysis(
     pathex=[str(BACKEND)],
     hookspath=[str(Path(SPECPATH) / "hooks")],
     hiddenimports=[
-        *(engine.module for engine in ENGINES if engine.module),
+        *(engine.module for engine in ENGINES),
         *collect_submodules("pyopenjtalk"),  # Its compiled part imports some of them.
     ],
     datas=[

@@ -1,9 +1,7 @@
 """Chatterbox beside its makers' package, in float32: text, DSP, modules and whole takes."""
 
 import argparse
-import json
 import sys
-import tempfile
 from collections.abc import Callable
 from copy import deepcopy
 from io import BytesIO
@@ -15,9 +13,9 @@ import torch
 import torch.nn.functional as F
 from comparisons import Comparisons
 from makers_chatterbox import Case, Detector, MakersChatterbox, Said
+from runner import run, write_takes
 from torch import Tensor
 
-from gate.options import TESTS
 from stand_ins import chatterbox as stand_in
 from stand_ins.chatterbox import ENGINES, TURBO, write_recording
 from stand_ins.inputs import AWKWARD_TEXT, SENTENCES
@@ -25,10 +23,8 @@ from voicebox.audio.decode import decode
 from voicebox.engines.base import Context
 from voicebox.engines.chatterbox.engine import ChatterboxEngine, ChatterboxVoice, fewest_tokens
 from voicebox.engines.chatterbox.sizes import LISTENING_RATE, RATE
-from voicebox.folders import find_folders
 from voicebox.models.chatterbox import ChatterboxOptions
 from voicebox.models.entries import Model
-from voicebox.models.store import ModelStore
 from voicebox.nn.device import open_device
 from voicebox.nn.formats import Format, choose_format
 from voicebox.nn.mel import kaldi_log_mel
@@ -243,39 +239,8 @@ def record(scratch: Path) -> None:
             "every_499th_last_logit": [round(n, 5) for n in said.logits[-1, 0, ::499].tolist()],
             "every_499th_sample": [round(n, 6) for n in said.samples[::499].tolist()],
         }
-    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(take)}" for name, take in takes.items())
-    (TESTS / "engines/chatterbox_takes.json").write_text(f"{{\n{lines}\n}}\n")
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", help="default: both")
-    weights = parser.add_mutually_exclusive_group()
-    weights.add_argument("--published", action="store_true", help="random, at the published size")
-    weights.add_argument("--real", action="store_true", help="the installed weights")
-    parser.add_argument("--break-a-layer", action="store_true", help="to see the check fail")
-    parser.add_argument("--record", action="store_true", help="rewrite the tests' recorded takes")
-    options, tally = parser.parse_args(), Comparisons()
-    if options.record:
-        with tempfile.TemporaryDirectory() as name:
-            record(Path(name))
-        return 0
-    installed = ModelStore(find_folders().models)
-    if unknown := set(options.models) - {model.name for model in ENGINES}:
-        parser.error(f"no Chatterbox model is named {', '.join(unknown)}")
-    for model in (model for model in ENGINES if model.name in (options.models or [model.name])):
-        with tempfile.TemporaryDirectory() as name:
-            scratch = Path(name)
-            folder = installed.snapshot(model) if options.real else scratch / "model"
-            if not options.real:
-                stand_in.write(model, folder, options.published)
-            elif not installed.is_downloaded(model):
-                print(f"{model.name} is not installed")
-                continue
-            check(tally, model, folder, scratch / "sample.wav", options)
-    kind = "real" if options.real else "published-size random" if options.published else "tiny"
-    return tally.conclude(f"chatterbox on {kind} weights")
+    write_takes("chatterbox", takes)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run("chatterbox", list(ENGINES), list(ENGINES), stand_in.write, check, record))

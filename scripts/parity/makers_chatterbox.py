@@ -6,18 +6,18 @@ repetition penalty and no last token in the multilingual model's audio.
 
 import contextlib
 import io
-import logging
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
-from unittest.mock import MagicMock, patch
+from unittest.mock import patch
 
 import rjieba
 import torch
+from makers import override_arguments, prepare_imports
 from torch import Tensor
 
 from voicebox.engines.chatterbox.languages import CANGJIE_FILE
@@ -51,16 +51,9 @@ class Said:
     samples: Tensor
 
 
-def _prepare_imports() -> None:
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    # torchaudio's compiled part needs CUDA, and none of it is used.
-    sys.modules["torchaudio._extension"] = MagicMock(_IS_TORCHAUDIO_EXT_AVAILABLE=False)
-
-
 class Detector:
     def __init__(self) -> None:
-        _prepare_imports()
+        prepare_imports()
         from perth import PerthImplicitWatermarker
 
         with contextlib.redirect_stdout(io.StringIO()):
@@ -75,7 +68,7 @@ class MakersChatterbox:
     def __init__(
         self, folder: Path, sizes: tuple[T3Sizes, S3GenSizes], is_turbo: bool, device: str = "cpu"
     ) -> None:
-        _prepare_imports()
+        prepare_imports()
         from chatterbox.mtl_tts import ChatterboxMultilingualTTS
         from chatterbox.tts_turbo import ChatterboxTurboTTS
 
@@ -171,11 +164,7 @@ def _resized(t3: T3Sizes, s3gen: S3GenSizes) -> Iterator[None]:
         n_audio_layer=s3gen.tokenizer_layers,
     )
     with contextlib.ExitStack() as stack:
-
-        def override(kind: Any, **values: Any) -> None:
-            make = kind.__init__
-            resized = patch.object(kind, "__init__", lambda *a, **named: make(*a, **named | values))
-            stack.enter_context(resized)
+        override = partial(override_arguments, stack)
 
         def configure(name: str, **values: int) -> None:
             stack.enter_context(patch.dict(LLAMA_CONFIGS[name], values, hidden_size=t3.width))

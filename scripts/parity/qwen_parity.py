@@ -1,9 +1,7 @@
 """Qwen3-TTS beside its makers' package, in float32: DSP, prompts, modules and whole takes."""
 
 import argparse
-import json
 import sys
-import tempfile
 from dataclasses import replace
 from io import BytesIO
 from itertools import islice
@@ -14,9 +12,9 @@ import torch
 import torch.nn.functional as F
 from comparisons import Comparisons
 from makers_qwen import Case, MakersQwen, Said
+from runner import run, write_takes
 from torch import Tensor
 
-from gate.options import TESTS
 from stand_ins import inputs
 from stand_ins import qwen as stand_in
 from stand_ins.inputs import AWKWARD_TEXT, TRANSCRIPT
@@ -25,10 +23,8 @@ from voicebox.audio.encode import encode_wav
 from voicebox.engines.base import Context
 from voicebox.engines.qwen.engine import PAUSE_SECONDS, QwenEngine
 from voicebox.engines.qwen.prompt import LANGUAGE_NAMES
-from voicebox.folders import find_folders
 from voicebox.models.entries import Model
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
-from voicebox.models.store import ModelStore
 from voicebox.nn.device import open_device
 from voicebox.nn.formats import choose_format
 from voicebox.utterance import Audio, Recording, Utterance, Voice
@@ -167,8 +163,7 @@ def record(scratch: Path) -> None:
             "tokens": makers.tokenizer.encode(AWKWARD_TEXT),
             "every_999th_sample": [round(sample, 6) for sample in samples],
         }
-    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(take)}" for name, take in takes.items())
-    (TESTS / "engines/qwen_takes.json").write_text(f"{{\n{lines}\n}}\n")
+    write_takes("qwen", takes)
 
 
 def write_recording(path: Path, seconds: int) -> tuple[Tensor, Tensor]:
@@ -178,36 +173,6 @@ def write_recording(path: Path, seconds: int) -> tuple[Tensor, Tensor]:
     return stored, F.pad(stored, (0, round(PAUSE_SECONDS * RATE)))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", help="default: all, or with --published the 0.6B two")
-    weights = parser.add_mutually_exclusive_group()
-    weights.add_argument("--published", action="store_true", help="random, at the published size")
-    weights.add_argument("--real", action="store_true", help="the installed weights")
-    parser.add_argument("--break-a-layer", action="store_true", help="to see the check fail")
-    parser.add_argument("--record", action="store_true", help="rewrite the tests' recorded takes")
-    options, tally = parser.parse_args(), Comparisons()
-    if options.record:
-        with tempfile.TemporaryDirectory() as name:
-            record(Path(name))
-        return 0
-    installed = ModelStore(find_folders().models)
-    usual = [model.name for model in MODELS if model.size == "0.6B" or not options.published]
-    if unknown := set(options.models) - {model.name for model in MODELS}:
-        parser.error(f"no Qwen model is named {', '.join(unknown)}")
-    for model in (model for model in MODELS if model.name in (options.models or usual)):
-        with tempfile.TemporaryDirectory() as name:
-            scratch = Path(name)
-            folder = installed.snapshot(model) if options.real else scratch / "model"
-            if not options.real:
-                stand_in.write(model, folder, options.published)
-            elif not installed.is_downloaded(model):
-                print(f"{model.name} is not installed")
-                continue
-            check(tally, model, folder, scratch / "sample.wav", options)
-    kind = "real" if options.real else "published-size random" if options.published else "tiny"
-    return tally.conclude(f"qwen on {kind} weights")
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    smaller = [model for model in MODELS if model.size == "0.6B"]
+    sys.exit(run("qwen", MODELS, smaller, stand_in.write, check, record))

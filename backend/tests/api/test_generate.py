@@ -171,5 +171,4 @@ def test_a_bad_request_is_refused_before_it_is_queued(api, fields, status, cause
 
 def test_a_clone_is_never_spoken_in_another_voice(api):
     profile_id = api.profile()
-    assert "tada engine is not part" in api.post_generate(profile_id, engine="tada").text
     assert "cannot clone" in api.post_generate(profile_id, engine="kokoro").json()["detail"]

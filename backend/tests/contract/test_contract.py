@@ -17,7 +17,7 @@ from voicebox.models.store import ModelStore
 
 TEXT = "The ferry leaves at dawn."
 LONG_TEXT = f"{TEXT} Bring a coat, since the wind is cold.\n\n" * 500
-MODELS = [(engine, model) for engine in LISTED_ENGINES if engine.module for model in engine.models]
+MODELS = [(engine, model) for engine in LISTED_ENGINES for model in engine.models]
 
 
 class Speaker:

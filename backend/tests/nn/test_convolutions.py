@@ -3,6 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from voicebox.errors import EngineFailed
+from voicebox.nn import formats, vocoder_parts
 from voicebox.nn import precision as precisions
 from voicebox.nn.conv import Conv, Upsample
 from voicebox.nn.istft import inverse_stft
@@ -82,3 +83,14 @@ def test_inverse_stft_equals_torchs():
     magnitude, phase = torch.rand(50, 11), torch.randn(50, 11)
     expected = torch.istft(torch.polar(magnitude, phase).T, 20, 5, window=torch.hann_window(20))
     assert error(inverse_stft(magnitude, phase, 5), expected) < 1e-5
+
+
+@pytest.mark.parametrize("form", [formats.FLOAT32, formats.PACKED_FLOAT32], ids=["plain", "tiled"])
+@pytest.mark.parametrize(
+    ("taps", "stride", "trimmed"), [(16, 8, 4), (10, 5, 3), (8, 2, 3), (8, 1, 3)]
+)
+def test_an_upsampling_of_any_reach_equals_a_transposed_convolution(form, taps, stride, trimmed):
+    weight, bias, x = torch.randn(6, 4, taps), torch.randn(4), torch.randn(9, 6)
+    expected = F.conv_transpose1d(x.cos().T, weight, bias, stride, trimmed).T
+    upsample = vocoder_parts.Upsample(form, weight, bias, stride, trimmed)
+    assert error(upsample(x, torch.cos), expected) < 1e-5

@@ -6,17 +6,21 @@ The stand-ins never go in the real models folder, where they would pass for down
 import sys
 from pathlib import Path
 
-from stand_ins import chatterbox, qwen
+from stand_ins import chatterbox, luxtts, qwen, tada
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import LISTED_ENGINES
 from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
+from voicebox.models.luxtts import LUXTTS
 from voicebox.models.qwen import QWEN
 from voicebox.models.store import ModelStore
+from voicebox.models.tada import TADA
 
 WRITERS = {
     QWEN.module: qwen.write,
     CHATTERBOX.module: chatterbox.write,
     CHATTERBOX_TURBO.module: chatterbox.write,
+    LUXTTS.module: luxtts.write,
+    TADA.module: tada.write,
 }
 
 

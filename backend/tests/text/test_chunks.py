@@ -125,6 +125,8 @@ def test_such_an_engine_streams_whole_sentences():
     pieces = spoken(f"No. {sentence} " * 9 + "Yes.", Sizing(250, live=True, shortest=20))
     assert pieces[0] == f"No. {sentence}" and len(pieces[-2]) > 200
     assert all(piece.endswith(".") for piece in pieces)
+    for live, count in ((True, 9), (False, 3)):
+        assert len(spoken(f"{sentence} " * 9, Sizing(250, "en", True, live, shortest=20))) == count
 
 
 def test_chinese_is_cut_by_its_own_marks_and_measure():

@@ -27,6 +27,7 @@ class ModelOut(TypedDict):
     downloading: bool
     size_mb: float | None
     loaded: bool
+    notice: str | None
 
 
 class ModelList(TypedDict):
@@ -47,6 +48,7 @@ def model_out(pipeline: Pipeline, model: Model) -> ModelOut:
         "downloading": pipeline.downloads.is_running(model),
         "size_mb": pipeline.store.size_in_bytes(model) / MB if downloaded else None,
         "loaded": pipeline.workers.is_loaded(model.name),
+        "notice": model.notice,
     }
 
 
@@ -69,8 +71,7 @@ def get_status(request: Request) -> Json[ModelList]:
 
 
 async def download(request: Request, body: ModelIn) -> Json[Message]:
-    engine, model = find_model(body.model_name)
-    engine.require_module()
+    _, model = find_model(body.model_name)
     services(request).pipeline.downloads.request(model)
     return message(f"Download of {model.name} started")
 

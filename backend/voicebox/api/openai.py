@@ -155,7 +155,7 @@ def _event(fields: dict[str, Any]) -> bytes:
 
 
 def _model_names() -> list[str]:
-    own = (model.name for engine in LISTED_ENGINES if engine.module for model in engine.models)
+    own = (model.name for engine in LISTED_ENGINES for model in engine.models)
     return [*OPENAI_MODELS, *own]
 
 
@@ -177,7 +177,7 @@ def list_voices(request: Request) -> Json[VoiceList]:
     profiles = app.library.profiles.all()
     voices = [VoiceOut(id=p.id, name=p.name, language=p.language) for p in profiles]
     for engine in LISTED_ENGINES:
-        presets = presets_at_hand(app.pipeline.store, engine) if engine.module else ()
+        presets = presets_at_hand(app.pipeline.store, engine)
         # Several languages have an Alex, and clients show only the name.
         voices += (
             {"id": p.voice_id, "name": f"{p.name} ({p.voice_id})", "language": p.language}

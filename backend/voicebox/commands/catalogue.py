@@ -9,7 +9,7 @@ from voicebox.commands.progress import ProgressLine
 from voicebox.errors import DownloadFailed
 from voicebox.folders import Folders
 from voicebox.library.library import library_if_any
-from voicebox.models.catalogue import LISTED_ENGINES, find_engine, find_model
+from voicebox.models.catalogue import LISTED_ENGINES, LISTED_MODELS, find_engine, find_model
 from voicebox.models.downloads import Downloads
 from voicebox.models.presets import list_presets, presets_at_hand
 from voicebox.models.store import ModelStore
@@ -31,7 +31,7 @@ async def list_voices(folders: Folders, engine_name: str | None, language: str |
         if engine_name:
             presets = await list_presets(Downloads(store), engine)
         else:
-            presets = presets_at_hand(store, engine) if engine.module else ()
+            presets = presets_at_hand(store, engine)
         rows += ((p.voice_id, engine.name, p.language, p.gender or "") for p in presets)
     wanted = [row for row in rows if engine_name in (None, row[1]) and language in (None, row[2])]
     _print_table([("VOICE", "ENGINE", "LANGUAGE", "KIND"), *wanted])
@@ -39,25 +39,19 @@ async def list_voices(folders: Folders, engine_name: str | None, language: str |
 
 def list_models(folders: Folders) -> None:
     store, rows = ModelStore(folders.models), [("MODEL", "NAME", "STATE", "ON DISK")]
-    for engine in LISTED_ENGINES:
-        for model in engine.models if engine.module else ():
-            size = store.size_in_bytes(model)
-            state = (
-                "downloaded"
-                if store.is_downloaded(model)
-                else "partial"
-                if size
-                else "not downloaded"
-            )
-            rows.append(
-                (model.name, model.display_name, state, f"{size / MB:.0f} MB" if size else "")
-            )
+    for model in LISTED_MODELS:
+        size, state = store.size_in_bytes(model), "downloaded"
+        if not store.is_downloaded(model):
+            state = "partial" if size else "not downloaded"
+        rows.append((model.name, model.display_name, state, f"{size / MB:.0f} MB" if size else ""))
     _print_table(rows)
+    for engine in LISTED_ENGINES:
+        for notice in {model.notice for model in engine.models if model.notice}:
+            log.info("%s: %s", engine.name, notice)
 
 
 async def download_model(folders: Folders, name: str) -> None:
-    engine, model = find_model(name)
-    engine.require_module()
+    _, model = find_model(name)
     downloads = Downloads(ModelStore(folders.models))
     downloads.request(model)
     try:
@@ -72,8 +66,7 @@ async def download_model(folders: Folders, name: str) -> None:
 
 
 def remove_model(folders: Folders, name: str) -> None:
-    engine, model = find_model(name)
-    engine.require_module()
+    _, model = find_model(name)
     store = ModelStore(folders.models)
     size = store.size_in_bytes(model)
     store.remove(model)

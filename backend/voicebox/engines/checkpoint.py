@@ -1,5 +1,6 @@
 """A file of tensors that must hold exactly those that a network asks for."""
 
+import json
 import math
 from pathlib import Path
 from typing import Self
@@ -17,12 +18,12 @@ NAMED_EXTRAS = 3
 class Checkpoint:
     """Use it in a `with` block, at whose end every tensor must have been read."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, within: str | None = None) -> None:
+        """`path` may be an index of shards. A pickle may keep its tensors `within` one entry."""
         self._path = path
-        with reading(path):
-            # Two mappings, so that the pages that were only copied from leave with the first.
-            self._copied, self._kept = _mapped(path), _mapped(path)
-            self._shapes = {name: tuple(tensor.shape) for name, tensor in self._kept.items()}
+        # Two mappings, so that the pages that were only copied from leave with the first.
+        self._copied, self._kept = _mapped(path, within), _mapped(path, within)
+        self._shapes = {name: tuple(tensor.shape) for name, tensor in self._kept.items()}
         self._unread = set(self._shapes)
 
     def __enter__(self) -> Self:
@@ -49,13 +50,18 @@ class Checkpoint:
             raise self._fault(f"lacks the tensor {name}")
         return self._shapes[name]
 
-    def read(self, name: str, shape: tuple[int, ...], lazily: bool) -> Tensor:
+    def leave_out(self, prefix: str) -> None:
+        self._unread = {name for name in self._unread if not name.startswith(prefix)}
+
+    def skip(self, name: str, shape: tuple[int, ...]) -> None:
         if self.shape(name) != shape:
             raise self._fault(f"has {name} in the shape {self._shapes[name]}, not {shape}")
         self._unread.discard(name)
+
+    def read(self, name: str, shape: tuple[int, ...], lazily: bool) -> Tensor:
+        self.skip(name, shape)
         tensor = (self._kept if lazily else self._copied)[name]
-        # One without a shape is a counter from training.
-        if shape and not tensor.is_floating_point():
+        if not tensor.is_floating_point():
             raise self._fault(f"has {name} as {tensor.dtype}, not as floating-point numbers")
         return tensor if lazily else tensor.clone()
 
@@ -63,7 +69,14 @@ class Checkpoint:
         return EngineFailed(f"{self._path} {fault}; delete the file to fetch it again")
 
 
-def _mapped(path: Path) -> dict[str, Tensor]:
-    if path.suffix == ".safetensors":
-        return load_file(path)
-    return dict(torch.load(path, "cpu", weights_only=True, mmap=True))
+def _mapped(path: Path, within: str | None = None) -> dict[str, Tensor]:
+    with reading(path):
+        if path.suffix == ".safetensors":
+            return load_file(path)
+        if path.suffix != ".json":
+            content = torch.load(path, "cpu", weights_only=True, mmap=True)
+            return {
+                name: t.detach() for name, t in (content[within] if within else content).items()
+            }
+        shards = {path.with_name(n) for n in json.loads(path.read_bytes())["weight_map"].values()}
+    return {name: tensor for shard in sorted(shards) for name, tensor in _mapped(shard).items()}

@@ -7,8 +7,10 @@ from pydantic import Field
 from voicebox.errors import InvalidInput
 from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
 from voicebox.models.entries import Engine, Model, Options, Preset
+from voicebox.models.luxtts import LUXTTS
 from voicebox.models.piper_voices import PIPER_INDEX
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
+from voicebox.models.tada import TADA
 
 KOKORO_NAMES = {
     "af": "alloy aoede bella heart jessica kore nicole nova river sarah sky",
@@ -118,18 +120,6 @@ DUMMY = Engine(
     hidden=True,
 )
 
-
-LUXTTS = Engine(
-    "luxtts", (Model("luxtts", "LuxTTS (Fast, CPU-friendly)", "YatharthS/LuxTTS"),), clones=True
-)
-TADA = Engine(
-    "tada",
-    (
-        Model("tada-1b", "TADA 1B (English)", "HumeAI/tada-1b", size="1B"),
-        Model("tada-3b-ml", "TADA 3B Multilingual", "HumeAI/tada-3b-ml", size="3B"),
-    ),
-    clones=True,
-)
 
 ENGINES = (
     QWEN, QWEN_CUSTOM_VOICE, LUXTTS, CHATTERBOX, CHATTERBOX_TURBO, TADA, KOKORO, PIPER, DUMMY,

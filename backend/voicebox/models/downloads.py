@@ -45,7 +45,7 @@ class Downloads:
     def request(self, model: Model) -> None:
         """Starts fetching whatever the model lacks, unless it is already downloading."""
         if not self.is_running(model):
-            self._start(model, model.files + model.voice_files)
+            self._start(model, model.files + model.voice_files + model.likely_files)
         self._requested.add(model.name)
 
     async def ensure(self, model: Model, needed: Sequence[str]) -> None:
@@ -121,6 +121,8 @@ class Downloads:
             if remotes:
                 self._check_space(model, remotes)
                 log.info("Downloading %s (%.0f MB)", model.display_name, progress.total / MB)
+                if model.notice:
+                    log.info(model.notice)
             for remote in remotes:
                 progress = replace(progress, filename=remote.name)
                 partial = self.store.partial(model, remote.name)

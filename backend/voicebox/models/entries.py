@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict
 
@@ -32,6 +33,15 @@ class Preset:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Another repository, whose files a model keeps in a folder of its own."""
+
+    folder: str
+    repo: str
+    revision: str
+
+
+@dataclass(frozen=True)
 class Model:
     """Every voice needs `files`. Downloading the model also brings `voice_files`."""
 
@@ -41,10 +51,22 @@ class Model:
     revision: str = ""
     files: tuple[str, ...] = ()
     voice_files: tuple[str, ...] = ()
+    likely_files: tuple[str, ...] = ()  # Brought only when a download is asked for.
+    origins: tuple[Origin, ...] = ()
     size: str | None = None
+    languages: tuple[str, ...] = ()  # If they are not its engine's.
+    notice: str | None = None  # What its licence wants shown.
     memory_mb: int = 0  # Its worker's, on a long text.
     follows_instructions: bool = False
     only_designs: bool = False  # It speaks for designed profiles, in place of the engine's others.
+
+    def address(self, file: str) -> str:
+        """On the hub."""
+        folder, _, rest = file.partition("/")
+        for origin in self.origins:
+            if origin.folder == folder:
+                return f"{origin.repo}/resolve/{origin.revision}/{quote(rest)}"
+        return f"{self.repo}/resolve/{self.revision}/{quote(file)}"
 
 
 @dataclass(frozen=True)
@@ -59,11 +81,11 @@ class PresetIndex:
 
 @dataclass(frozen=True)
 class Engine:
-    """`module` runs in the worker. Without one, profiles can name the engine but not speak."""
+    """`module` runs in the worker."""
 
     name: str
+    module: str
     models: tuple[Model, ...]
-    module: str | None = None
     languages: tuple[str, ...] = LANGUAGES
     presets: tuple[Preset, ...] = ()
     preset_index: PresetIndex | None = None
@@ -73,6 +95,8 @@ class Engine:
     clones: bool = False
     designs: bool = False
     reads_transcripts: bool = False
+    # From the language of a profile's samples, which it may refuse, to the files that they need.
+    files_to_hear: Callable[[str], tuple[str, ...]] = lambda language: ()
     min_reference_seconds: float = 0  # A profile's samples must be longer, in all.
     # It reads a text by the rules of the request's language, whatever the voice.
     reads_one_language: bool = False
@@ -83,26 +107,21 @@ class Engine:
     max_chunk_chars: int = 300
     # For an engine that babbles on a fragment. Its chunks are whole sentences wherever those fit.
     min_chunk_chars: int = 0
-    # For an engine that gains nothing from longer chunks and cannot time words.
+    # For an engine that gains nothing from longer chunks and cannot time words. With
+    # `min_chunk_chars`, it holds for streams only.
     sentence_at_a_time: bool = False
     # The slowest and fastest that it speaks well by itself. Beyond them its audio is stretched.
     own_speeds: tuple[float, float] = (1, 1)
     options: type[Options] = Options
     hidden: bool = False
 
-    def model(self, size: str | None, designed: bool = False) -> Model:
-        """The first model by default. An engine with one model ignores the size."""
+    def model(self, size: str | None, designed: bool = False, language: str = "en") -> Model:
+        """By default the first that speaks the language. An engine with one ignores the size."""
         if len(self.models) == 1:
             return self.models[0]
         suited = [model for model in self.models if model.only_designs == designed]
-        for model in suited:
-            if size in (None, model.size):
-                return model
+        if sized := [model for model in suited if size in (None, model.size)]:
+            return max(sized, key=lambda model: language in (model.languages or self.languages))
         sizes = " and ".join(str(model.size) for model in suited)
         verb = "designs voices" if designed else "comes"
         raise InvalidInput(f"{self.name} {verb} in {sizes}, not {size}")
-
-    def require_module(self) -> str:
-        if self.module is None:
-            raise InvalidInput(f"The {self.name} engine is not part of this version of the server")
-        return self.module

@@ -12,7 +12,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import quote
 
 import httpx
 
@@ -71,7 +70,7 @@ def held_bytes(partial: Path) -> int:
 
 
 async def describe(client: httpx.AsyncClient, model: Model, name: str) -> RemoteFile:
-    url = f"{model.repo}/resolve/{model.revision}/{quote(name)}"
+    url = model.address(name)
     return await _persistently(lambda: _describe(client, url, name))
 
 

@@ -17,6 +17,10 @@ class FullAttention(Block):
         """From (..., rows, width) to (..., heads, rows, size)."""
         return torch.unflatten(rows, -1, (self.heads, -1)).transpose(-3, -2)
 
+    def product(self, rows: Tensor, columns: Tensor) -> Tensor:
+        """`rows @ columns.T`. torch would use MKL, which is slow on AMD's processors."""
+        return onednn_product(rows, columns) if self.has_onednn else rows @ columns.T
+
     def __call__(
         self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None
     ) -> Tensor:
@@ -24,18 +28,24 @@ class FullAttention(Block):
         shape = queries.shape
         queries, keys, values = (x.contiguous().flatten(0, -3) for x in (queries, keys, values))
         if self.has_onednn:
-            mixed = _head_by_head(queries * shape[-1] ** -0.5, keys, values, bias)
+            mixed = self._head_by_head(queries * shape[-1] ** -0.5, keys, values, bias)
         else:
             mixed = F.scaled_dot_product_attention(queries[None], keys[None], values[None], bias)
         return mixed.reshape(shape).transpose(-3, -2).reshape(-1, self.heads * shape[-1])
 
+    def _head_by_head(
+        self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None
+    ) -> Tensor:
+        mixed = []
+        for head, (query, key, value) in enumerate(zip(queries, keys, values, strict=True)):
+            scores = self.product(query, key)
+            if bias is not None:
+                scores += bias[head]
+            mixed.append(self.product(torch.softmax(scores, 1, out=scores), value.T))
+        return torch.stack(mixed)
 
-def _head_by_head(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
-    """torch's fused kernel multiplies with MKL, which is slow on AMD's processors."""
-    mixed = []
-    for head, (query, key, value) in enumerate(zip(queries, keys, values, strict=True)):
-        scores = onednn_product(query, key)
-        if bias is not None:
-            scores += bias[head]
-        mixed.append(onednn_product(torch.softmax(scores, 1, out=scores), value.T))
-    return torch.stack(mixed)
+
+def by_position(by_distance: Tensor) -> Tensor:
+    """From (..., rows, distances) to (..., rows, rows): each row reads one step further left."""
+    rows = by_distance.shape[-2]
+    return by_distance.flatten(-2)[..., rows - 1 :].unfold(-1, rows, max(2 * rows - 2, 1))

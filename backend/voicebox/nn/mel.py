@@ -11,7 +11,8 @@ KNEE_HZ, KNEE_MELS = 1000, 15
 LOG_STEP = math.log(6.4) / 27
 POWER_FLOOR, MEL_FLOOR = 1e-9, 1e-5
 KALDI_WINDOW, KALDI_HOP, KALDI_FFT, KALDI_RATE = 400, 160, 512, 16_000
-KALDI_EMPHASIS, KALDI_WINDOW_POWER, KALDI_LOWEST_HZ, KALDI_KNEE_HZ = 0.97, 0.85, 20, 700
+KALDI_EMPHASIS, KALDI_WINDOW_POWER, KALDI_LOWEST_HZ = 0.97, 0.85, 20
+HTK_KNEE_HZ, HTK_FLOOR = 700, 1e-7
 
 
 def log_mel(
@@ -43,6 +44,15 @@ def slaney_filters(rate: int, window: int, bands: int, top_hz: float | None = No
     return (heights * 2 / (edges[2:] - edges[:-2])[:, None]).float()
 
 
+def htk_log_mel(samples: Tensor, rate: int, window: int, hop: int, bands: int) -> Tensor:
+    """Of magnitudes, in centred frames, through triangles of equal height."""
+    top = math.log1p(rate / 2 / HTK_KNEE_HZ)
+    edges = HTK_KNEE_HZ * torch.linspace(0, top, bands + 2, dtype=torch.float64).expm1()
+    magnitudes = power_spectrogram(samples, torch.hann_window(window), hop).sqrt()
+    mels = _triangles(edges, _bin_hertz(rate, window)).float() @ magnitudes
+    return mels.clamp(min=HTK_FLOOR).log()
+
+
 def kaldi_log_mel(samples: Tensor, bands: int) -> Tensor:
     """Kaldi's filter bank with its defaults, at 16 kHz."""
     frames = samples.unfold(0, KALDI_WINDOW, KALDI_HOP)
@@ -50,8 +60,8 @@ def kaldi_log_mel(samples: Tensor, bands: int) -> Tensor:
     frames = frames - KALDI_EMPHASIS * torch.cat([frames[:, :1], frames[:, :-1]], dim=1)
     window = torch.hann_window(KALDI_WINDOW, periodic=False) ** KALDI_WINDOW_POWER
     power = torch.fft.rfft(frames * window, KALDI_FFT).abs().square()
-    mels = (_bin_hertz(KALDI_RATE, KALDI_FFT) / KALDI_KNEE_HZ).log1p()
-    lowest = math.log1p(KALDI_LOWEST_HZ / KALDI_KNEE_HZ)
+    mels = (_bin_hertz(KALDI_RATE, KALDI_FFT) / HTK_KNEE_HZ).log1p()
+    lowest = math.log1p(KALDI_LOWEST_HZ / HTK_KNEE_HZ)
     edges = torch.linspace(lowest, float(mels[-1]), bands + 2, dtype=torch.float64)
     return torch.mm(_triangles(edges, mels).float(), power.T).clamp(min=torch.finfo().eps).log()
 

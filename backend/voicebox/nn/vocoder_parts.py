@@ -1,17 +1,19 @@
-"""Layers of the HiFi-GAN family, over (time, channels), for any device."""
+"""Layers of vocoders and codecs, over (time, channels), for any device."""
 
+import math
 from collections.abc import Callable
+from typing import Self
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn import precision
 from voicebox.nn.block import Block
-from voicebox.nn.conv import Activation, Convolution, side_by_side, snake_
+from voicebox.nn.conv import Activation, Convolution, identity, side_by_side, snake_
 from voicebox.nn.formats import Format
 from voicebox.nn.weights import Weights
 
-DILATIONS = (1, 3, 5)
 ALPHA_EPSILON = 1e-9
 
 
@@ -35,39 +37,81 @@ def normed_conv(weights: Weights, inputs: int, outputs: int, taps: int) -> Calla
     return centred_conv(weights.format, weight, weights.take("bias", outputs))
 
 
-class NormedUpsample(Block):
-    """A transposed convolution of up to three strides' taps, which multiplies the length."""
+def plain_conv(weights: Weights, inputs: int, outputs: int, taps: int) -> Callable[..., Tensor]:
+    weight = weights.take("weight", outputs, inputs, taps)
+    return centred_conv(weights.format, weight, weights.take("bias", outputs))
 
-    def __init__(self, weights: Weights, inputs: int, outputs: int, stride: int, taps: int) -> None:
-        margin, self.outputs = (3 * stride - taps) // 2, outputs
-        weight = F.pad(normed_weight(weights, inputs, outputs, taps), (margin, margin))
-        bias = weights.take("bias", outputs).repeat(stride)
-        self.conv = centred_conv(weights.format, side_by_side(weight, stride), bias)
 
-    def __call__(self, x: Tensor, activation: Activation) -> Tensor:
-        return self.conv(x, activation).view(-1, self.outputs)
+class StridedConv(Block):
+    def __init__(
+        self, weights: Weights, weight: Tensor, bias: Tensor | None, stride: int, margin: int = 0
+    ) -> None:
+        self.taps, self.stride, self.margin = weight.shape[2], stride, margin
+        self.linear = weights.linear_of(weight.mT.flatten(1), bias)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        spans = F.pad(x, (0, 0, self.margin, self.margin)).unfold(0, self.taps, self.stride)
+        return self.linear(spans.mT.flatten(1).contiguous())
+
+
+class CentredDepthwise(Block):
+    """As an image one pixel high, whose layout is then that of the signal."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.weight, self.bias = weight[:, :, None], bias
+
+    def __call__(self, x: Tensor) -> Tensor:
+        image, margin = x[None, None].permute(0, 3, 1, 2), (0, self.weight.shape[3] // 2)
+        return F.conv2d(image, self.weight, self.bias, 1, margin, 1, len(self.bias))[0, :, 0].T
+
+
+class Upsample(Block):
+    """A transposed convolution, less `trimmed` rows at each end."""
+
+    def __init__(
+        self, form: Format, weight: Tensor, bias: Tensor, stride: int, trimmed: int
+    ) -> None:
+        taps, self.stride, self.outputs = weight.shape[2], stride, len(bias)
+        self.extra_rows = taps - stride - 2 * trimmed
+        reach = math.ceil(max(trimmed, taps - stride - trimmed) / stride)
+        left = reach * stride - trimmed
+        weight = F.pad(weight, (left, (2 * reach + 1) * stride - taps - left))
+        self.conv = centred_conv(form, side_by_side(weight, stride), bias.repeat(stride))
+
+    def __call__(self, x: Tensor, activation: Activation = identity) -> Tensor:
+        rows = len(x) * self.stride + self.extra_rows
+        if self.extra_rows > 0:
+            x, activation = F.pad(activation(x), (0, 0, 0, self.extra_rows)), identity
+        return self.conv(x, activation).view(-1, self.outputs)[:rows]
+
+
+def normed_upsample(
+    weights: Weights, inputs: int, outputs: int, stride: int, taps: int
+) -> Upsample:
+    weight, bias = normed_weight(weights, inputs, outputs, taps), weights.take("bias", outputs)
+    return Upsample(weights.format, weight, bias, stride, math.ceil((taps - stride) / 2))
+
+
+class Snake(Block):
+    def __init__(self, frequency: Tensor, divisor: Tensor) -> None:
+        self.frequency, self.depth = frequency, 1 / (divisor + ALPHA_EPSILON)
+
+    @classmethod
+    def read(cls, weights: Weights, width: int) -> Self:
+        alpha = weights.take("alpha", 1, width, 1).flatten()
+        return cls(alpha, alpha)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.addcmul(x, (x * self.frequency).sin_().square_(), self.depth)
 
 
 class SnakeConv(Block):
-    def __init__(self, snake: Weights, conv: Weights, width: int, taps: int, dilation: int) -> None:
-        self.alpha = snake.take("alpha", width)
-        weight = normed_weight(conv, width, width, taps) / (self.alpha + ALPHA_EPSILON)[:, None]
-        self.conv = centred_conv(conv.format, weight, conv.take("bias", width), dilation)
+    def __init__(
+        self, alpha: Tensor, conv: Weights, outputs: int, taps: int, dilation: int
+    ) -> None:
+        self.alpha = alpha
+        weight = normed_weight(conv, outputs, len(alpha), taps) / (alpha + ALPHA_EPSILON)[:, None]
+        self.conv = centred_conv(conv.format, weight, conv.take("bias", outputs), dilation)
 
     def __call__(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
         return self.conv(x, lambda rows: snake_(rows * self.alpha), residual)
-
-
-class SnakeBlock(Block):
-    def __init__(self, weights: Weights, width: int, taps: int) -> None:
-        def layer(side: int, index: int, dilation: int) -> SnakeConv:
-            snake, conv = (weights / f"{part}{side}" / index for part in ("activations", "convs"))
-            return SnakeConv(snake, conv, width, taps, dilation)
-
-        self.dilated = [layer(1, index, dilation) for index, dilation in enumerate(DILATIONS)]
-        self.dense = [layer(2, index, 1) for index in range(len(DILATIONS))]
-
-    def __call__(self, x: Tensor) -> Tensor:
-        for dilated, dense in zip(self.dilated, self.dense, strict=True):
-            x = dense(dilated(x), residual=x)
-        return x

@@ -14,6 +14,8 @@ class Source(Protocol):
     def read(self, name: str, shape: tuple[int, ...], lazily: bool) -> Tensor:
         """`lazily` leaves it on disk until it is touched."""
 
+    def skip(self, name: str, shape: tuple[int, ...]) -> None: ...
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -36,7 +38,7 @@ class Weights:
 
     def ignore(self, name: str, *shape: int) -> None:
         """For a tensor that the checkpoint has and inference does not need."""
-        self.source.read(self.prefix + name, shape, True)
+        self.source.skip(self.prefix + name, shape)
 
     def linear(
         self, inputs: int, outputs: dict[str, int], bias: bool = False, transposed: bool = False

@@ -29,7 +29,6 @@ async def named_voice(
     if name and name.lower() not in OPENAI_VOICES:
         return await _preset(downloads, engine or _engine_with_preset(name), name, language)
     engine = engine or DEFAULT_ENGINE
-    engine.require_module()
     wanted = OPENAI_VOICES[name.lower()] if name and engine is DEFAULT_ENGINE else None
     if (voice_id := wanted or engine.default_preset) is None:
         raise InvalidInput(f"{engine.name} has no voice of its own; name a profile")

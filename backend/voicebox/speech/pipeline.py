@@ -142,7 +142,7 @@ class Pipeline:
                 yield Take.join([part async for part in parts])
 
     def _loadable(self, script: Script) -> Loadable:
-        model, module = script.model, script.engine.require_module()
+        model, module = script.model, script.engine.module
         cache = self._folders.converted(model.name, model.revision)
         folder, uses_gpu = self.store.snapshot(model), script.engine.uses_gpu
         return Loadable(model.name, module, folder, cache, model.memory_mb, uses_gpu)

@@ -54,13 +54,16 @@ class Plan(Delivery):
 async def make_plan(downloads: Downloads, request: SpeechRequest, profile: ProfileDraft) -> Plan:
     engine = find_engine(request.engine or profile.default_engine or DEFAULT_CLONING_ENGINE.name)
     check_engine_suits(profile, engine)
-    engine.require_module()
     language = request.language or profile.language
     await check_language(downloads, profile, engine, language)
     designed = profile.voice_type == "designed"
+    model = engine.model(request.model_size, designed, language)
+    if model.languages and language not in model.languages:
+        raise InvalidInput(f"{model.name} speaks {', '.join(model.languages)}, not {language}")
+    engine.files_to_hear(profile.language)
     settled = {
         "engine": engine.name,
-        "model_size": engine.model(request.model_size, designed).size,
+        "model_size": model.size,
         "designed": designed,
         "language": language,
         "options": _checked_options(engine, request.options),

@@ -79,7 +79,7 @@ async def script_for(
 ) -> Script:
     engine = find_engine(plan.engine)
     recordings = await to_thread(_recordings, library, profile, engine)
-    voice = await voice_of(downloads, profile, recordings)
+    voice = await voice_of(downloads, profile, engine, recordings)
     if engine.reads_transcripts:
         await to_thread(check_transcripts, voice.recordings)
     return Script(plan, voice, await to_thread(_dictionary, library, plan))

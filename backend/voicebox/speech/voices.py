@@ -72,7 +72,7 @@ def recordings_of(library: Library, profile_id: str) -> tuple[Recording, ...]:
 
 
 async def voice_of(
-    downloads: Downloads, profile: ProfileDraft, recordings: tuple[Recording, ...]
+    downloads: Downloads, profile: ProfileDraft, engine: Engine, recordings: tuple[Recording, ...]
 ) -> Voice:
     if preset := await _preset_of(downloads, profile):
         return Voice(preset=preset.voice_id, files=preset.files, blend=preset.blend)
@@ -80,7 +80,7 @@ async def voice_of(
         return Voice(description=profile.design_prompt)
     if not recordings:
         raise InvalidInput(f"The profile {profile.name!r} has no samples to clone")
-    return Voice(recordings=recordings)
+    return Voice(files=engine.files_to_hear(profile.language), recordings=recordings)
 
 
 async def _preset_of(downloads: Downloads, profile: ProfileDraft) -> Preset | None:

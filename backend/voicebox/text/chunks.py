@@ -53,7 +53,8 @@ def _sized_cut(spoken: Traced, start: int, sizing: Sizing, said: int) -> tuple[i
     if sizing.shortest:
         costs = accumulate(letter_costs(spoken.text[start : start + sizing.limit]))
         fitting = sum(cost <= sizing.limit for cost in costs)
-        return _next_cut(spoken, start, fitting, sizing.live and said < sizing.limit, sizing)
+        one_sentence = sizing.live and (sizing.one_sentence or said < sizing.limit)
+        return _next_cut(spoken, start, fitting, one_sentence, sizing)
     density = SYLLABLE_LETTERS if sizing.language in DENSE_LANGUAGES else 1
 
     def within(chars: int, one_sentence: bool) -> tuple[int, Boundary]:

@@ -32,9 +32,19 @@ class Espeak:
 
     def ipa(self, text: str, dialect: str) -> str:
         """Words separated by spaces, without punctuation."""
-        self._library.set_voice(dialect)
-        return " ".join(map(self._read, safe_pieces(text, lambda piece: len(self._read(piece)))))
+        return " ".join(sounds for sounds, _ in self.clauses(text, dialect))
 
-    def _read(self, text: str) -> str:
+    def clauses(self, text: str, dialect: str) -> list[tuple[str, str]]:
+        """Each one's IPA, and the mark that ends it, if any."""
+        self._library.set_voice(dialect)
+
+        def count_symbols(piece: str) -> int:
+            return len(" ".join(sounds for sounds, _ in self._read(piece)))
+
+        return [
+            clause for piece in safe_pieces(text, count_symbols) for clause in self._read(piece)
+        ]
+
+    def _read(self, text: str) -> list[tuple[str, str]]:
         clauses = self._library.get_phonemes(text)
-        return LANGUAGE_SWITCH.sub("", " ".join(phonemes for phonemes, _, _ in clauses))
+        return [(LANGUAGE_SWITCH.sub("", phonemes), mark) for phonemes, mark, _ in clauses]

@@ -26,6 +26,7 @@ SHORTEST_CLAUSE_CHARS = 10
 TAG = regex.compile(r"\[[^\[\]]{1,40}\]")
 # Not a modifier letter alone: Japanese draws lines with its long-vowel mark.
 SPEAKABLE = regex.compile(r"(?!\p{Lm})[\p{L}\p{N}]")
+ENDS_IN_A_MARK = regex.compile(rf"[\p{{Terminal_Punctuation}}…]{CLOSERS}$")
 CHARACTER_END = regex.compile(r"\X")
 
 
@@ -49,6 +50,11 @@ BOUNDARIES = (
 
 def is_speakable(text: str) -> bool:
     return bool(SPEAKABLE.search(text))
+
+
+def with_full_stop(text: str) -> str:
+    text = text.strip()
+    return text if ENDS_IN_A_MARK.search(text) else f"{text}."
 
 
 def cut(line: str, limit: int) -> Iterator[str]:

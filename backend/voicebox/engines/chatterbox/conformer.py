@@ -16,7 +16,8 @@ from voicebox.engines.chatterbox.sizes import (
 )
 from voicebox.nn.block import Block
 from voicebox.nn.causal_conv import causal_conv
-from voicebox.nn.full_attention import FullAttention
+from voicebox.nn.flow import wave_rates
+from voicebox.nn.full_attention import FullAttention, by_position
 from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placed, Placement
 from voicebox.nn.weights import Weights
@@ -24,7 +25,6 @@ from voicebox.nn.weights import Weights
 FRAME_LAYERS = 4
 LOOKAHEAD_TOKENS = 3
 LAYER_EPSILON = 1e-12
-SLOWEST_WAVE = 1e4
 
 
 class Layer(Block):
@@ -46,12 +46,10 @@ class Layer(Block):
         self.down = mlp.linear(MLP_GROWTH * width, {"w_2": width}, bias=True)
 
     def __call__(self, x: Tensor, distances: Tensor) -> Tensor:
-        split, rows = self.attention.split, len(x)
+        split = self.attention.split
         queries, keys, values = map(split, self.qkv(self.norms[0](x)).chunk(3, dim=1))
         asking = (queries + self.for_distances) / math.sqrt(HEAD_SIZE)
-        by_distance = asking @ split(self.place(distances)).mT
-        # Each query reads its own stretch of the distances, one step left of the query before.
-        bias = by_distance.flatten(1)[:, rows - 1 :].unfold(1, rows, 2 * rows - 2)
+        bias = by_position(asking @ split(self.place(distances)).mT)
         x = x + self.out(self.attention(queries + self.for_keys, keys, values, bias))
         return x + self.down(F.silu(self.up(self.norms[1](x))))
 
@@ -106,8 +104,7 @@ class Conformer:
 
     def _run(self, layers: list[Placed[Layer]], x: Tensor) -> Tensor:
         rows, width = x.shape
-        rates = (torch.arange(0, width, 2) * (-math.log(SLOWEST_WAVE) / width)).exp()
-        angles = torch.outer(torch.arange(rows - 1, -rows, -1), rates)
+        angles = torch.outer(torch.arange(rows - 1, -rows, -1), wave_rates(width // 2))
         distances = self._put(torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1))
         for layer in layers:
             x = layer.get()(x, distances)

@@ -9,14 +9,24 @@ from torch import Tensor
 from voicebox.engines.chatterbox.sizes import HEAD_SIZE, MEL_BANDS, MLP_GROWTH, S3GenSizes
 from voicebox.nn.block import Block
 from voicebox.nn.causal_conv import causal_conv
-from voicebox.nn.full_attention import FullAttention
+from voicebox.nn.encoder_layer import EncoderFamily, EncoderLayer
+from voicebox.nn.flow import SLOWEST_WAVE
 from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placement
 from voicebox.nn.weights import Weights
 
 # The noisy mels, the sketch, the timbre and the recording's mels.
 INPUTS = 4 * MEL_BANDS
-TIME_GROWTH, TIME_SCALE, SLOWEST_WAVE = 4, 1000, 1e4
+TIME_GROWTH, TIME_SCALE = 4, 1000
+FAMILY = EncoderFamily(
+    qkv=("attn1.to_q", "attn1.to_k", "attn1.to_v"),
+    out="attn1.to_out.0",
+    up="ff.net.0.proj",
+    down="ff.net.2",
+    norms=("norm1", "norm3"),
+    norms_first=True,
+    qkv_biases=False,
+)
 
 
 class Clock(Block):
@@ -48,40 +58,23 @@ class NormedConv(Block):
         return F.mish(self.norm(self.conv(x)), inplace=True)
 
 
-class Layer(Block):
-    def __init__(self, weights: Weights, width: int, heads: int) -> None:
-        inner = heads * HEAD_SIZE
-        self.norms = [Norm(weights / name, width) for name in ("norm1", "norm3")]
-        self.qkv = weights.linear(width, {f"attn1.to_{name}": inner for name in "qkv"})
-        self.attention = FullAttention(weights, heads)
-        self.out = weights.linear(inner, {"attn1.to_out.0": width}, bias=True)
-        self.up = weights.linear(width, {"ff.net.0.proj": MLP_GROWTH * width}, bias=True)
-        self.down = weights.linear(MLP_GROWTH * width, {"ff.net.2": width}, bias=True)
-
-    def __call__(self, rows: Tensor, frames: int) -> Tensor:
-        qkv = self.qkv(self.norms[0](rows)).unflatten(0, (-1, frames)).chunk(3, dim=2)
-        rows = self.out(self.attention(*map(self.attention.split, qkv))).add_(rows)
-        return self.down(F.gelu(self.up(self.norms[1](rows)))).add_(rows)
-
-
 class Stage(Block):
     def __init__(self, weights: Weights, inputs: int, sizes: S3GenSizes) -> None:
-        width, convs = sizes.estimator_width, weights / 0
+        width, heads, convs = sizes.estimator_width, sizes.estimator_heads, weights / 0
         self.first = NormedConv(convs / "block1", inputs, width)
         self.second = NormedConv(convs / "block2", width, width)
         self.timed = convs.linear(TIME_GROWTH * width, {"mlp.1": width}, bias=True)
         self.shortcut = causal_conv(convs / "res_conv", inputs, width, 1)
         self.layers = [
-            Layer(weights / 1 / n, width, sizes.estimator_heads)
+            EncoderLayer(weights / 1 / n, FAMILY, width, MLP_GROWTH * width, heads, HEAD_SIZE)
             for n in range(sizes.estimator_stage_layers)
         ]
 
     def __call__(self, x: Tensor, time: Tensor) -> Tensor:
         x = self.second(self.first(x).add_(self.timed(time))).add_(self.shortcut(x))
-        rows = x.flatten(0, 1)
         for layer in self.layers:
-            rows = layer(rows, x.shape[1])
-        return rows.view(x.shape)
+            x = layer(x)
+        return x
 
 
 class Estimator:

@@ -12,11 +12,11 @@ from voicebox.nn.block import Block
 from voicebox.nn.istft import inverse_stft
 from voicebox.nn.placement import Placement
 from voicebox.nn.sampling import Randomness
-from voicebox.nn.vocoder_parts import NormedUpsample, SnakeBlock, normed_conv
+from voicebox.nn.vocoder_parts import SnakeConv, StridedConv, normed_conv, normed_upsample
 from voicebox.nn.weights import Weights
 
 STRIDES, UPSAMPLE_TAPS, SOURCE_TAPS = (8, 5, 3), (16, 11, 7), (7, 7, 11)
-BLOCK_TAPS = (3, 7, 11)
+BLOCK_TAPS, DILATIONS = (3, 7, 11), (1, 3, 5)
 STFT_LENGTH, STFT_HOP = 16, 4
 SPECTRUM_SIZE = STFT_LENGTH + 2
 SAMPLES_PER_FRAME = math.prod(STRIDES) * STFT_HOP
@@ -24,6 +24,21 @@ PITCH_LAYERS = 5
 HARMONICS, AMPLITUDE, VOICED_ABOVE_HZ = 9, 0.1, 10
 VOICED_NOISE, UNVOICED_NOISE = 0.003, AMPLITUDE / 3
 LEAK, MAX_MAGNITUDE, MAX_SAMPLE = 0.1, 100, 0.99
+
+
+class SnakeBlock(Block):
+    def __init__(self, weights: Weights, width: int, taps: int) -> None:
+        def layer(side: int, index: int, dilation: int) -> SnakeConv:
+            alpha = weights.take(f"activations{side}.{index}.alpha", width)
+            return SnakeConv(alpha, weights / f"convs{side}" / index, width, taps, dilation)
+
+        self.dilated = [layer(1, index, dilation) for index, dilation in enumerate(DILATIONS)]
+        self.dense = [layer(2, index, 1) for index in range(len(DILATIONS))]
+
+    def __call__(self, x: Tensor) -> Tensor:
+        for dilated, dense in zip(self.dilated, self.dense, strict=True):
+            x = dense(dilated(x), residual=x)
+        return x
 
 
 class Ends(Block):
@@ -48,21 +63,17 @@ class Inlet(Block):
 
     def __init__(self, weights: Weights, index: int, width: int) -> None:
         stride, taps = STRIDES[index], UPSAMPLE_TAPS[index]
-        self.upsample = NormedUpsample(weights / "ups" / index, 2 * width, width, stride, taps)
-        self.step = math.prod(STRIDES[index + 1 :])
-        self.span = 2 * self.step if self.step > 1 else 1
-        source = weights / "source_downs" / index
-        weight = source.take("weight", width, SPECTRUM_SIZE, self.span).flatten(1)
-        self.widen = weights.linear_of(weight, source.take("bias", width))
+        self.upsample = normed_upsample(weights / "ups" / index, 2 * width, width, stride, taps)
+        step, source = math.prod(STRIDES[index + 1 :]), weights / "source_downs" / index
+        weight = source.take("weight", width, SPECTRUM_SIZE, 2 * step if step > 1 else 1)
+        self.widen = StridedConv(weights, weight, source.take("bias", width), step, step // 2)
         self.block = SnakeBlock(weights / "source_resblocks" / index, width, SOURCE_TAPS[index])
 
     def __call__(self, x: Tensor, source: Tensor) -> Tensor:
-        margin = self.step // 2
-        spans = F.pad(source, (0, 0, margin, margin)).unfold(0, self.span, self.step)
-        excitation = self.block(self.widen(spans.flatten(1).contiguous()))
+        excitation = self.block(self.widen(source))
         x = self.upsample(x, partial(F.leaky_relu, negative_slope=LEAK))
         # A centred STFT has one frame more than the signal; reflection supplies it.
-        return excitation + (torch.cat([x[1:2], x]) if self.step == 1 else x)
+        return excitation + (torch.cat([x[1:2], x]) if len(x) < len(excitation) else x)
 
 
 class Hift:

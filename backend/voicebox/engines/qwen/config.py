@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field
 
-from voicebox.errors import EngineFailed, damaged_file
+from voicebox.engines.config_file import read_config_file
 from voicebox.nn.architecture import Architecture, Family
 from voicebox.nn.sampling import Sampler
-
-Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 class Transformer(BaseModel):
@@ -139,16 +137,7 @@ class Config:
 
 def read_config(folder: Path) -> Config:
     return Config(
-        _read(ModelConfig, folder / "config.json"),
-        _read(CodecConfig, folder / "speech_tokenizer/config.json"),
-        _read(GenerationConfig, folder / "generation_config.json"),
+        read_config_file(folder / "config.json", ModelConfig),
+        read_config_file(folder / "speech_tokenizer/config.json", CodecConfig),
+        read_config_file(folder / "generation_config.json", GenerationConfig),
     )
-
-
-def _read(kind: type[Parsed], path: Path) -> Parsed:
-    try:
-        return kind.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "its content"
-        raise EngineFailed(f"{damaged_file(path)} ({place}: {fault['msg']})") from error

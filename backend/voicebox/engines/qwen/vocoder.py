@@ -17,6 +17,7 @@ from voicebox.nn.causal_conv import CausalUpsample, DepthwiseConv, History, caus
 from voicebox.nn.decoder import Decoder
 from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placed, Placement
+from voicebox.nn.vocoder_parts import Snake
 from voicebox.nn.weights import Weights
 
 TAPS, DILATIONS = 7, (1, 3, 9)
@@ -25,13 +26,8 @@ REACH_FRAMES = 10
 CACHE_STEP_FRAMES = 256
 
 
-class Snake(Block):
-    def __init__(self, weights: Weights, width: int) -> None:
-        self.frequency = weights.take("alpha", width).exp()
-        self.depth = 1 / (weights.take("beta", width).exp() + 1e-9)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return torch.addcmul(x, (x * self.frequency).sin_().square_(), self.depth)
+def _snake(weights: Weights, width: int) -> Snake:
+    return Snake(weights.take("alpha", width).exp(), weights.take("beta", width).exp())
 
 
 class Dequantiser(Block):
@@ -79,7 +75,7 @@ class ConvNextStage(Block):
 
 class Residual(Block):
     def __init__(self, weights: Weights, width: int, dilation: int) -> None:
-        self.snakes = [Snake(weights / name, width) for name in ("act1", "act2")]
+        self.snakes = [_snake(weights / name, width) for name in ("act1", "act2")]
         self.wide = causal_conv(weights / "conv1.conv", width, width, TAPS, dilation)
         self.narrow = causal_conv(weights / "conv2.conv", width, width, 1)
 
@@ -90,7 +86,7 @@ class Residual(Block):
 
 class SnakeStage(Block):
     def __init__(self, weights: Weights, width: int, stride: int) -> None:
-        self.snake = Snake(weights / 0, width)
+        self.snake = _snake(weights / 0, width)
         self.upsample = CausalUpsample(weights / "1.conv", width, width // 2, stride, 2 * stride)
         self.residuals = [
             Residual(weights / n, width // 2, dilation) for n, dilation in enumerate(DILATIONS, 2)
@@ -129,7 +125,7 @@ class Vocoder:
         for n, stride in enumerate(config.upsample_rates, start=1):
             self._stages.append(add(SnakeStage(outer / n / "block", width, stride)))
             width //= 2
-        self._snake = add(Snake(outer / (n + 1), width))
+        self._snake = add(_snake(outer / (n + 1), width))
         self._last = add(causal_conv(outer / (n + 2) / "conv", width, 1, TAPS))
 
     def hear(self, frames: Tensor) -> Past:

@@ -1,0 +1,56 @@
+"""Text as TADA was trained on it: sentence case, and few marks."""
+
+from pathlib import Path
+
+import regex
+from tokenizers import Tokenizer
+
+from voicebox.engines.model_files import reading
+from voicebox.errors import EngineFailed
+
+PLAIN_MARKS = str.maketrans("‘’‚‛–—―‐‑", "''''-----", '"“”„‟«»‹›()')
+REWRITES = (
+    (r"…", "..."),
+    (r"; ", ". "),
+    (r"(?<!\d):|:(?!\d)", ","),
+    (r"-+", ", "),
+    (r"(?<!\w)'|'(?!\w)", ""),
+    (r"\s+", " "),
+    (r" (?=[.,?!])|,(?= ?,)", ""),
+)
+# The makers would put a pause into "twenty-five".
+HYPHEN = regex.compile(r"(?<=\w)[-‐‑](?=\w)")
+SENTENCE_START = regex.compile(r"(?<=^|[.!?] ?)\w")
+
+
+def tidy(text: str) -> str:
+    text = HYPHEN.sub(" ", text).translate(PLAIN_MARKS)
+    for pattern, replacement in REWRITES:
+        text = regex.sub(pattern, replacement, text)
+    return SENTENCE_START.sub(lambda letter: letter[0].upper(), text.strip().lower())
+
+
+class Vocabulary:
+    def __init__(self, path: Path) -> None:
+        with reading(path):
+            self._tokenizer = Tokenizer.from_str(path.read_text("utf-8-sig"))
+        # So that a text that spells out a control token stays text.
+        self._tokenizer.encode_special_tokens = True
+
+        def control(name: str) -> int:
+            if (token := self._tokenizer.token_to_id(f"<|{name}|>")) is None:
+                raise EngineFailed(f"{path} lacks the token <|{name}|>")
+            return int(token)
+
+        def header(role: str) -> list[int]:
+            return [control("start_header_id"), *self._encode(role), control("end_header_id")]
+
+        self.start, self.end = control("begin_of_text"), control("eot_id")
+        self.pad = control("finetune_right_pad_id")
+        self.headers = [*header("system"), self.end, *header("assistant")]
+
+    def __call__(self, text: str) -> list[int]:
+        return self._encode(tidy(text))
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
