@@ -14,6 +14,7 @@ from stand_ins import luxtts as stand_in
 from voicebox.engines.base import Context
 from voicebox.engines.luxtts.engine import LuxEngine
 from voicebox.models.luxtts import LUXTTS
+from voicebox.nn.formats import INT8
 from voicebox.utterance import Utterance, Voice
 
 SENTENCE = "The ferry to the islands leaves at dawn. "
@@ -28,15 +29,17 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         stand_in.write(LUXTTS.model(None), folder, published=True)
-        engine = LuxEngine(Context(folder, folder, lambda: None))
+        engine, narrow = (
+            LuxEngine(Context(folder, folder, lambda: None), form=form) for form in (None, INT8)
+        )
         voice = engine.prepare(Inputs(folder, RECORDING_SECONDS).voice)
 
-        def seconds(count: int) -> float:
+        def seconds(engine: LuxEngine, count: int) -> float:
             (take,) = engine.speak(Utterance(SENTENCE * count, Voice()), voice)
             return take.audio.seconds
 
-        def speak(count: int) -> None:
-            seconds(count)
+        def speak(engine: LuxEngine, count: int) -> None:
+            seconds(engine, count)
 
         def speak_as(makers: MakersLux, count: int) -> None:
             makers.speak(voice.tokens, voice.mels, SENTENCE * count, seed=0)
@@ -46,10 +49,10 @@ def main() -> int:
         sides: dict[str, Side] = {
             f"{MAKERS} in torch": partial(speak_as, in_torch),
             f"{MAKERS} in onnxruntime": partial(speak_as, in_onnx),
-            engine.description: speak,
+            **{each.description: partial(speak, each) for each in (engine, narrow)},
         }
         ratios = [
-            report(f"{count} sentences", median_times(sides, count, count), seconds(count))
+            report(f"{count} sentences", median_times(sides, count, count), seconds(engine, count))
             for count in options.sentences
         ]
     return verdict(ratios, TARGET)

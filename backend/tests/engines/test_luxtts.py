@@ -16,6 +16,7 @@ from support import RATE, shared, tone, wav
 from voicebox.engines.luxtts.excerpt import excerpt
 from voicebox.engines.luxtts.phonemes import Phonemes
 from voicebox.models.luxtts import LUXTTS
+from voicebox.nn.formats import INT8
 from voicebox.utterance import Recording, Voice
 
 FRAMES_PER_SECOND = 93.75
@@ -86,6 +87,14 @@ def test_a_take_follows_the_pace_of_its_sample_and_a_word_gets_more_time(engine,
     assert seconds(text, speed=1.5) == pytest.approx(usual(text) / 1.5, abs=0.02)
     assert seconds("Hi") == pytest.approx(usual("Hi") / 0.3, abs=0.02)
     assert 1.45 < seconds("Hello there") < 1.55
+
+
+@pytest.mark.skipif(INT8.for_flows is INT8.exact, reason="needs bfloat16 instructions")
+def test_narrow_products_are_asked_for_and_near_to_exact_ones(engine, stand_in_models, tmp_path):
+    narrow, inputs = load("luxtts", stand_in_models, form=INT8), Inputs(tmp_path)
+    exact, rounded = (probe(each, inputs)["flow decoder"] for each in (engine, narrow))
+    assert engine.description == "float32 on cpu"
+    assert 0 < (rounded - exact).norm() / exact.norm() < 0.02
 
 
 def test_a_quiet_sample_gives_the_take_of_a_louder_one(engine, tmp_path):

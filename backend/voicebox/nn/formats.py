@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from voicebox.nn.device import Device
-from voicebox.nn.linear import HalfLinear, Int8Linear, Linear, PackedLinear
+from voicebox.nn.linear import Bfloat16Linear, HalfLinear, Int8Linear, Linear, PackedLinear
 from voicebox.nn.precision import PRECISION_VARIABLE, choose_precision
 
 
@@ -27,11 +27,18 @@ class Format:
         """For the parts of a model that must stay in float32."""
         return PACKED_FLOAT32 if self.has_onednn else FLOAT32
 
+    @property
+    def for_flows(self) -> "Format":
+        """Narrow weights alone do nothing for a flow, so only `int8`, which is asked for, helps."""
+        is_narrow = self is INT8 and torch.cpu.get_capabilities().get("avx512_bf16")
+        return BFLOAT16_PRODUCTS if is_narrow else self.exact
+
 
 FLOAT32 = Format("float32", Linear, 4)
 # Not float16, whose range these models' activations pass.
 BFLOAT16 = Format("bfloat16", Linear, 2, torch.bfloat16)
 PACKED_FLOAT32 = Format("float32", PackedLinear, 4)
+BFLOAT16_PRODUCTS = Format("bfloat16 products", Bfloat16Linear, 2)
 MIXED = Format("mixed", HalfLinear, 2)
 INT8 = Format("int8", Int8Linear, 1)
 

@@ -37,6 +37,16 @@ class PackedLinear(Linear):
         return onednn_product(x, self.weight, self.bias)
 
 
+class Bfloat16Linear(PackedLinear):
+    """Its inputs and weights are rounded, which doubles the rate where products set the speed."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, floats: torch.dtype) -> None:
+        super().__init__(weight, bias, torch.bfloat16)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return super().__call__(x.bfloat16()).float()
+
+
 def onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As `F.linear`. The weight may be packed or plain."""
     y: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")

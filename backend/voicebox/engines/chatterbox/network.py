@@ -39,7 +39,7 @@ class Network:
     ) -> None:
         (t3, s3gen, ve), (t3_sizes, s3gen_sizes) = sources, sizes
         self.t3 = variant.t3(Weights(t3, form), t3_sizes, placement)
-        self.s3gen = S3Gen(Weights(s3gen, form.exact), s3gen_sizes, variant.schedule, placement)
+        self.s3gen = S3Gen(Weights(s3gen, form), s3gen_sizes, variant.schedule, placement)
         # The listener runs once for each recording, so it takes no room on a GPU.
         processor = Placement(open_device("cpu"), placement.check_cancelled)
         encoders = Weights(ve, FLOAT32), Weights(s3gen, FLOAT32, lazily=True)

@@ -1,7 +1,7 @@
 """From speech tokens to samples, for both models. Its attention needs a whole take at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -32,8 +32,12 @@ class S3Gen:
     def __init__(
         self, weights: Weights, sizes: S3GenSizes, schedule: Schedule, placement: Placement
     ) -> None:
+        fast = replace(weights, format=weights.format.for_flows)
+        weights = replace(weights, format=weights.format.exact)
         flow, self._schedule, self._put = weights / "flow", schedule, placement.device.put
-        self.estimator = Estimator(flow / "decoder.estimator", sizes, schedule.is_mean, placement)
+        self.estimator = Estimator(
+            fast / "flow.decoder.estimator", sizes, schedule.is_mean, placement
+        )
         self.conformer = Conformer(flow, sizes, placement)
         self.vocoder = Hift(weights / "mel2wav", sizes, placement)
         self._colour = flow.linear(TIMBRE_SIZE, {"spk_embed_affine_layer": MEL_BANDS}, bias=True)

@@ -55,7 +55,7 @@ class LuxEngine:
         self, context: Context, device: Device | None = None, form: Format | None = None
     ) -> None:
         folder, device = context.model_folder, device or open_device(context.device)
-        form, check = (form or choose_format(device)).exact, context.check_cancelled
+        form, check = form or choose_format(device), context.check_cancelled
         self._config = read_config_file(folder / "config.json", ModelConfig).model
         shapes = read_config_file(folder / "vocoder/config.yaml", VocoderConfig, yaml.safe_load)
         self.phonemes = Phonemes(folder / "tokens.txt")
@@ -69,9 +69,10 @@ class LuxEngine:
         ):
             size = 4 * (model.count("") + vocoder.count(""))
             context.require_memory(size - device.share_of(size) + WORKING_BYTES)
-            self.flow = Flow(Weights(model, form), self._config, self.phonemes.count, placement)
-            self.vocoder = Vocoder(Weights(vocoder, form), shapes, placement)
-        self.description = placement.describe(form.name)
+            weights = Weights(model, form.for_flows)
+            self.flow = Flow(weights, self._config, self.phonemes.count, placement)
+            self.vocoder = Vocoder(Weights(vocoder, form.exact), shapes, placement)
+        self.description = placement.describe(form.for_flows.name)
 
     def prepare(self, voice: Voice) -> LuxVoice:
         recordings, prompts = voice.recordings[:MAX_RECORDINGS], []
