@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -27,6 +28,8 @@ BLANK = "<pad>"
 LENGTH_WORTH, QUIET_WORTH, LONG_WORD_WORTH = 25, 0.3, 8
 LITTLE_WORD_LETTERS = 4
 SILENT_DB = -45
+# A word has begun by this long before the recogniser marks its first letter.
+ONSET_FRAMES = 2
 # Silence in a recording would slow all that is said in its voice.
 MAX_KEPT_GAP_FRAMES = 15
 
@@ -88,12 +91,16 @@ def excerpt(
     cuts: list[tuple[float, int, int]] = []
     for (_, _, last), (count, following, _) in pairwise([*said, (len(words), len(levels), 0)]):
         if last < limit or not cuts:
-            # A word sounds on after its last letter, and may start before its first.
+            # A word sounds on after its last letter.
             start = min(last + 1, len(levels) - 1)
-            between = levels[start : max(min(following, last + MAX_KEPT_GAP_FRAMES), start + 1)]
+            between = levels[
+                start : max(min(following - ONSET_FRAMES, last + MAX_KEPT_GAP_FRAMES), start + 1)
+            ]
             gap = min(following - last, MAX_KEPT_GAP_FRAMES)
             merit = gap - QUIET_WORTH * float(between.min()) + LENGTH_WORTH * last / limit
             merit += LONG_WORD_WORTH * (len(words[count - 1]) > LITTLE_WORD_LETTERS)
             cuts.append((merit, start + int(between.argmin()), count))
     _, frame, count = max(cuts)
-    return samples[: (frame + 1) * FRAME_SAMPLES], words[:count]
+    kept = samples[: (frame + 1) * FRAME_SAMPLES].clone()
+    kept[-FRAME_SAMPLES:] *= torch.linspace(1, 0, FRAME_SAMPLES)
+    return kept, words[:count]
