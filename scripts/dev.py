@@ -13,6 +13,11 @@ stand-ins FOLDER
 bench [ARGS]    speed, beside the peers
 bench qwen|chatterbox|tada|luxtts [ARGS]
                 an engine on random weights, beside its makers' package
+bench whisper SPEECH_FILE...
+                transcription beside transformers: speed and word errors
+quality [ARGS]  word errors, likeness, loudness and pitch on a corpus; it compares two settings
+quality cloning SPEECH_FILE... [ARGS]
+                how close clones come to their readers
 soak [ARGS]     many clients at once: failures, losses, memory and /health
 parity kokoro SENTENCES_FILE
                 Kokoro beside its references, and its word errors
@@ -36,7 +41,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from environments import CHATTERBOX, DEVELOPMENT, MAKERS, PARITY, ROOT, TADA, Environment
+from environments import CHATTERBOX, DEVELOPMENT, MAKERS, PARITY, QUALITY, ROOT, TADA, Environment
 
 GATE = "backend/tests/test_all_models_e2e.py"
 REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
@@ -114,7 +119,16 @@ def bench(*arguments: str) -> None:
     if arguments and (engine := arguments[0]) in MAKERS:
         return measure(MAKERS[engine], ROOT / f"scripts/bench/{engine}_speed.py", *arguments[1:])
     fetch_models()
+    if arguments[:1] == ("whisper",):
+        return measure(QUALITY, ROOT / "scripts/bench/whisper_speed.py", *arguments[1:])
     measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
+
+
+def quality(*arguments: str) -> None:
+    fetch_models()
+    if arguments[:1] == ("cloning",):
+        return measure(QUALITY, ROOT / "scripts/quality/cloning_quality.py", *arguments[1:])
+    measure(QUALITY, ROOT / "scripts/quality/settings_quality.py", *arguments)
 
 
 def soak(*arguments: str) -> None:
@@ -134,12 +148,12 @@ def parity(check: str = "", *arguments: str) -> None:
 
 
 def lock() -> None:
-    for environment in (DEVELOPMENT, PARITY, *MAKERS.values()):
+    for environment in (DEVELOPMENT, PARITY, QUALITY, *MAKERS.values()):
         environment.relock()
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (
-    run, test, lint, check, build, e2e, contract, stand_ins, bench, soak, parity, lock,
+    run, test, lint, check, build, e2e, contract, stand_ins, bench, quality, soak, parity, lock,
 )  # fmt: skip
 
 

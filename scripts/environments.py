@@ -99,5 +99,11 @@ LUXTTS = Environment(
     ("luxtts",),
     without_dependencies=("piper-phonemize==1.1.0", "vocos==0.1.0"),
 )
+QUALITY = Environment(
+    ROOT / "build/quality-venv",
+    ROOT / "requirements/quality.txt",
+    ("quality",),
+    without_dependencies=("distillmos==0.9.1", "resemblyzer==0.1.4", "xls-r-sqa==0.1.0"),
+)
 # For the engines whose makers' package needs an environment of its own.
 MAKERS = {"qwen": QWEN, "chatterbox": CHATTERBOX, "tada": TADA, "luxtts": LUXTTS}

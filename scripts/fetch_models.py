@@ -18,6 +18,7 @@ from voicebox.models.catalogue import KOKORO, PIPER
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Model
 from voicebox.models.store import ModelStore
+from voicebox.models.whisper import DEFAULT_WHISPER
 
 # Some mirrors of the hub lack Kokoro's voices. Its makers publish the same files in this package.
 VOICES_PACKAGE = "kokoro-js@1.2.1"
@@ -47,8 +48,8 @@ def copy_voices_from_package(store: ModelStore, model: Model) -> None:
 
 def main() -> None:
     store = ModelStore(find_folders().models)
-    for engine in (KOKORO, PIPER):
-        asyncio.run(fetch(store, engine.model(None)))
+    for model in (*KOKORO.models, *PIPER.models, DEFAULT_WHISPER):
+        asyncio.run(fetch(store, model))
     copy_voices_from_package(store, KOKORO.model(None))
 
 

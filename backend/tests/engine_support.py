@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from voicebox.engines.base import Context
-from voicebox.models.catalogue import find_model
+from voicebox.models.catalogue import ENGINES, find_model
 from voicebox.models.store import ModelStore
 from voicebox.utterance import Utterance
 
@@ -16,11 +16,11 @@ TEXT = "The ferry leaves at dawn."
 
 
 def folder_of(name, models):
-    return ModelStore(models).snapshot(find_model(name)[1])
+    return ModelStore(models).snapshot(find_model(name))
 
 
 def load(name, models, check_cancelled=lambda: None, **choices):
-    entry, _ = find_model(name)
+    entry = next(engine for engine in ENGINES if find_model(name) in engine.models)
     context = Context(folder_of(name, models), Path(name), check_cancelled)
     engine = importlib.import_module(entry.module).ENGINE(context, **choices)
     engine.default_options = entry.options().model_dump()

@@ -39,9 +39,9 @@ def shared(name):
     return path
 
 
-def installed(engine):
-    """The folder of an engine's real model."""
-    store, model = ModelStore(find_folders().models), engine.model(None)
+def installed(entry):
+    """The folder of a real model, or of an engine's."""
+    store, model = ModelStore(find_folders().models), getattr(entry, "models", [entry])[0]
     if not store.is_downloaded(model):
         pytest.skip(f"{model.name} is not downloaded; `dev.py test` fetches it where it can")
     return store.snapshot(model)

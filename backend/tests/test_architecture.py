@@ -13,8 +13,8 @@ MODULES = {
 }
 
 BASICS = {
-    "__init__", "errors", "files", "folders", "lifetime", "logs", "process", "settings",
-    "utterance", "watched",
+    "__init__", "errors", "files", "folders", "hearing", "lifetime", "logs", "process",
+    "settings", "utterance", "watched",
 }  # fmt: skip
 MAY_IMPORT = {
     "__main__": {"cli"},

@@ -6,7 +6,18 @@ from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
 
-from voicebox.api import audio, generate, history, models, openai, profiles, samples, system, text
+from voicebox.api import (
+    audio,
+    generate,
+    history,
+    models,
+    openai,
+    profiles,
+    samples,
+    system,
+    text,
+    transcribe,
+)
 from voicebox.api.guards import guards
 from voicebox.api.responses import HANDLED_ERRORS, error_response
 from voicebox.api.services import Services
@@ -16,8 +27,9 @@ from voicebox.lifetime import Lifetime
 from voicebox.settings import Access, Limits
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
+from voicebox.speech.transcriber import Transcriber
 
-RESOURCES = (system, profiles, samples, generate, history, audio, text, openai, models)
+RESOURCES = (system, profiles, samples, generate, history, audio, text, transcribe, openai, models)
 
 
 def create_app(
@@ -31,7 +43,7 @@ def create_app(
         # At the signal itself: a kill may follow in 100 ms, and no further job may have started.
         queue = asyncio.create_task(jobs.run_until(lifetime.stop))
         try:
-            yield {"services": Services(library, pipeline, jobs, lifetime)}
+            yield {"services": Services(library, pipeline, Transcriber(pipeline), jobs, lifetime)}
         finally:
             lifetime.stop.set()
             await queue

@@ -59,10 +59,13 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(metavar="COMMAND", help="without one, it serves")
 
     _define_say(commands.add_parser("say", help="speak a text into an audio file"))
+    _define_clone(commands.add_parser("clone", help="make a voice from recordings"))
     _define_voices(commands.add_parser("voices", help="list profiles and preset voices"))
     _define_models(commands.add_parser("models", help="list, download or remove models"))
     commands.add_parser("worker").set_defaults(run=_work)
-    commands.add_parser("decode").set_defaults(run=_decode)
+    decode = commands.add_parser("decode")
+    decode.add_argument("form", choices=("reference", "pcm"))
+    decode.set_defaults(run=_decode)
     return parser
 
 
@@ -126,6 +129,18 @@ def _define_say(say: argparse.ArgumentParser) -> None:
     add("--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are")
     _define_device(say, argparse.SUPPRESS)
     say.set_defaults(run=_say)
+
+
+def _define_clone(clone: argparse.ArgumentParser) -> None:
+    add = clone.add_argument
+    add("name", help="of the new profile")
+    add("recordings", nargs="+", type=Path, metavar="recording", help="2 to 30 s of one speaker")
+    add("--text", action="append", default=[], help="what each says; default: it is transcribed")
+    add("--language", help="default: the one that is heard")
+    add("--add", action="store_true", help="add them to the profile of that name")
+    add("--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are")
+    _define_device(clone, argparse.SUPPRESS)
+    clone.set_defaults(run=_clone)
 
 
 def _define_voices(voices: argparse.ArgumentParser) -> None:
@@ -211,6 +226,15 @@ def _say(arguments: argparse.Namespace) -> None:
     asyncio.run(say(arguments, checked_request(arguments), _limits(arguments)))
 
 
+def _clone(arguments: argparse.Namespace) -> None:
+    import asyncio
+
+    from voicebox.commands.clone import clone
+
+    _report_on_standard_error()
+    asyncio.run(clone(arguments, _limits(arguments)))
+
+
 def _voices(arguments: argparse.Namespace) -> None:
     import asyncio
 
@@ -237,7 +261,7 @@ def _models(arguments: argparse.Namespace) -> None:
 def _decode(arguments: argparse.Namespace) -> None:
     from voicebox.commands.decode import decode_upload
 
-    decode_upload()
+    decode_upload(arguments.form)
 
 
 def _work(arguments: argparse.Namespace) -> None:

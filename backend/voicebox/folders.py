@@ -15,6 +15,9 @@ class Folders:
     models: Path
     cache: Path
 
+    def make_data(self) -> None:
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+
     def converted(self, model: str, revision: str) -> Path:
         """For what an engine derives from a model. The models folder may be read-only."""
         return self.cache / "models" / f"{model}-{revision}"

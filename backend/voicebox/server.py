@@ -93,7 +93,7 @@ def _own_library(folders: Folders) -> Iterator[Library]:
     """A second server would take the first one's running jobs for interrupted ones."""
     with ExitStack() as stack:
         try:
-            folders.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folders.make_data()
             stack.enter_context(FileLock(folders.data / "server.lock", FOLDER_WAIT_SECONDS))
             library = stack.enter_context(closing(Library(folders.data)))
             library.recover()

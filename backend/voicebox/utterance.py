@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 # What an engine derives from a recording lies beside it, with an extension that starts so.
 PROMPT_SUFFIX = ".prompt-"
+# What it fits to all of a profile's recordings has this name, and the engine's as its extension.
+FITTED_STEM = "fitted"
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class Voice:
     files: tuple[str, ...] = ()
     blend: tuple[float, ...] = ()  # A weight for each file, if the preset mixes several.
     recordings: tuple[Recording, ...] = ()
+    language: str | None = None  # Of the recordings.
     description: str | None = None
 
 

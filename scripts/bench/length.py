@@ -4,10 +4,10 @@ import time
 from pathlib import Path
 
 import psutil
-from sides import VOICE, running, through_server
+from sides import VOICE, through_server
 
 from gate import client
-from gate.server import Server
+from gate.server import Server, running
 from voicebox.models.catalogue import KOKORO
 
 TIMES = 10

@@ -44,7 +44,7 @@ def speak_as_makers(makers: MakersQwen, case: Case, likeness: object, count: int
 
 def load_sides(name: str, device: str, scratch: Path) -> dict[str, Side]:
     """Each with its voice prepared."""
-    (_, model), folder, sample = find_model(name), scratch / "model", scratch / "sample.wav"
+    model, folder, sample = find_model(name), scratch / "model", scratch / "sample.wav"
     stand_in.write(model, folder, published=True, ends=False)
     _, paused = write_recording(sample, RECORDING_SECONDS)
     default = formats.choose_format(open_device(device))

@@ -2,8 +2,7 @@
 
 import io
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import httpx
@@ -11,7 +10,6 @@ import numpy as np
 from kokoro_onnx import Kokoro
 
 from gate import client
-from gate.server import Server
 from voicebox.audio.decode import decode
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import KOKORO
@@ -24,16 +22,6 @@ SAMPLE_RATE = 24_000
 SETTLE_SECONDS = 0.3
 
 Timed = Callable[[str], tuple[Audio, float]]
-
-
-@contextmanager
-def running(binary: Path, scratch: Path) -> Iterator[Server]:
-    server = Server(binary, scratch / "data", scratch / "server.log")
-    try:
-        server.wait_until_healthy()
-        yield server
-    finally:
-        server.stop()
 
 
 def through_server(http: httpx.Client, profile_id: str, text: str) -> tuple[Audio, float]:

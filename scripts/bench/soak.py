@@ -17,11 +17,10 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
-from sides import running
 
 from gate import client
 from gate.options import find_binary
-from gate.server import HOST, Server
+from gate.server import HOST, Server, running
 from stress.folder import check_rows_and_files
 from stress.user import PATIENCE_SECONDS, User
 from voicebox.models.catalogue import DUMMY, KOKORO, PIPER

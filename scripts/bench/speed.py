@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 import texts
 from length import check_scaling
-from sides import SETTLE_SECONDS, VOICE, Timed, load_peer, running, through_server
+from sides import SETTLE_SECONDS, VOICE, Timed, load_peer, through_server
 from streaming import compare_first_audio
 
 from gate import client
 from gate.options import find_binary
+from gate.server import running
 from voicebox.audio.edit import trim_silence
 from voicebox.models.catalogue import KOKORO
 

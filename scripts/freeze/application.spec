@@ -7,6 +7,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 from voicebox import APP_NAME
 from voicebox.engines.chatterbox import watermark
 from voicebox.models.catalogue import ENGINES
+from voicebox.models.whisper import MODULE as WHISPER_MODULE
 
 BACKEND = Path(SPECPATH).parent.parent / "backend"
 # Optional imports of the libraries, which would bring in the development tools.
@@ -15,7 +16,7 @@ UNUSED = [
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
-    "marine", "sudachidict_core", "huggingface_hub",
+    "marine", "sudachidict_core",
     "charset_normalizer", "markdown_it", "requests", "rich", "urllib3",
 ]
 
@@ -30,6 +31,7 @@ analysis = Analysis(
     hookspath=[str(Path(SPECPATH) / "hooks")],
     hiddenimports=[
         *(engine.module for engine in ENGINES),
+        WHISPER_MODULE,
         *collect_submodules("pyopenjtalk"),  # Its compiled part imports some of them.
     ],
     datas=[
@@ -38,6 +40,8 @@ analysis = Analysis(
         *collect_data_files("pyopenjtalk", includes=["dictionary", "yomi_model/*.onnx"]),
         *collect_data_files("pypinyin", includes=["*.json"]),
         *collect_data_files("proces"),
+        *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
+        *collect_data_files("swift_f0", includes=["*.onnx"]),
         *copy_metadata(watermark.PACKAGE),
         (str(marker), str(Path(watermark.WEIGHTS_FILE).parent)),
     ],

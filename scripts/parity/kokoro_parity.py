@@ -10,9 +10,10 @@ from pathlib import Path
 
 import torch
 from makers_kokoro import MakersKokoro
+from makers_whisper import Listener
 from torch import Tensor
-from word_errors import Listener, words
 
+from gate.words import words
 from spectra import ONNX_GAIN, OnnxKokoro, spectral_distance
 from voicebox.engines.base import Context
 from voicebox.engines.kokoro.engine import KokoroEngine

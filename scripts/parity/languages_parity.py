@@ -9,12 +9,13 @@ from pathlib import Path
 import pyopenjtalk
 import regex
 from language_texts import TEXTS
+from makers_whisper import Listener
 from pypinyin import lazy_pinyin
-from word_errors import Listener, edit_distance
 
 from gate import client
 from gate.options import find_binary
 from gate.server import Server
+from gate.words import edit_distance
 from voicebox.audio.decode import decode
 from voicebox.text.passages import Reading, passages
 

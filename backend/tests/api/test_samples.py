@@ -8,6 +8,7 @@ MB = 2**20
 def test_a_sample_is_stored_edited_and_removed(api):
     profile_id = api.profile()
     sample = api.upload(profile_id, wav(tone(3)), name="../../naïve.mp3").json()
+    del sample["warning"]
     assert sample == {
         "id": sample["id"],
         "profile_id": profile_id,
@@ -19,6 +20,7 @@ def test_a_sample_is_stored_edited_and_removed(api):
 
     path = f"/profiles/samples/{sample['id']}"
     edited = api.ok("PUT", path, json={"reference_text": "Hum."})
+    assert "transcript" in edited.pop("warning")
     assert api.ok("GET", f"/profiles/{profile_id}/samples") == [edited]
     assert edited == sample | {"reference_text": "Hum."}
     api.ok("DELETE", path)
@@ -31,7 +33,7 @@ def test_a_sample_is_stored_edited_and_removed(api):
     [
         (lambda: wav(tone(1)), "Hi", 400, "Invalid reference audio: too short"),
         (lambda: b"", "Hi", 400, "Invalid reference audio: could not decode"),
-        (lambda: wav(tone(3)), " ", 422, "reference_text"),
+        (lambda: wav(tone(3)), "a" * 1001, 422, "reference_text"),
         (lambda: bytes(50 * MB + 1), "Hi", 413, "50 MB"),
         (lambda: bytes(52 * MB), "Hi", 413, "50 MB"),
     ],

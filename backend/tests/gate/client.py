@@ -24,12 +24,17 @@ def checked(response: httpx.Response) -> httpx.Response:
     return response
 
 
-def create_cloned_profile(client: httpx.Client, reference: Reference) -> str:
-    body = {"name": "Gate clone", "voice_type": "cloned", "language": "en"}
+def create_cloned_profile(client: httpx.Client, *references: Reference) -> str:
+    body = {
+        "name": f"Gate clone {references[0].wav.name[:80]}",
+        "voice_type": "cloned",
+        "language": "en",
+    }
     profile_id = checked(client.post("/profiles", json=body)).json()["id"]
-    files = {"file": (reference.wav.name, reference.wav.read_bytes(), "audio/wav")}
-    data = {"reference_text": reference.text}
-    checked(client.post(f"/profiles/{profile_id}/samples", files=files, data=data))
+    for reference in references:
+        files = {"file": (reference.wav.name, reference.wav.read_bytes(), "audio/wav")}
+        data = {"reference_text": reference.text}
+        checked(client.post(f"/profiles/{profile_id}/samples", files=files, data=data))
     return profile_id
 
 
@@ -78,3 +83,9 @@ def await_outcome(client: httpx.Client, generation_id: str, seconds: float) -> d
             pass
         time.sleep(RECONNECT_SECONDS)
     return None
+
+
+def transcribe(client: httpx.Client, wav: bytes, language: str, size: str) -> str:
+    """It waits, however long the model takes to download."""
+    data, files = {"language": language, "model": size}, {"file": ("speech.wav", wav)}
+    return checked(client.post("/transcribe", data=data, files=files, timeout=None)).json()["text"]

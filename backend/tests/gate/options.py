@@ -32,6 +32,8 @@ def parse_options(argv: list[str] | None) -> argparse.Namespace:
     add("--all-languages", action="store_true", help="add a row for each other language")
     add("--skip", type=names, default=set(), help="likewise")
     add("--stand-in-weights", action="store_true", help="random ones, for the missing models")
+    add("--check-words", action="store_true", help="transcribe each row that has real weights")
+    add("--whisper", default="small", help="the size that checks them; default: %(default)s")
     add("--reference-wav", type=Path, default=TESTS / "fixtures/reference_voice.wav")
     add("--reference-text", help="what the WAV says; default: the .txt beside it")
     add("--timeout-cached", type=float, default=180, help="seconds, for a downloaded model")

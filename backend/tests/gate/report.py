@@ -14,6 +14,7 @@ class Result:
     elapsed_seconds: float | None = None
     audio_seconds: float | None = None
     speed: float | None = None  # Seconds of audio per second, loading included.
+    heard: str | None = None
     error: str | None = None
     log_tail: list[str] = field(default_factory=list)
 
@@ -58,8 +59,8 @@ class Report:
             f"`{self.binary}` on {self.platform} {self.arch}, {self.timestamp}.",
             f"Port free afterwards: {_cell(self.port_freed)}.",
             "",
-            "| Row | Result | Cached | Elapsed (s) | Audio (s) | Speed (x) | Error |",
-            "|---|---|---|---|---|---|---|",
+            "| Row | Result | Cached | Elapsed (s) | Audio (s) | Speed (x) | Heard | Error |",
+            "|---|---|---|---|---|---|---|---|",
         ]
         for row in self.rows:
             cells = (_cell(value) for name, value in asdict(row).items() if name != "log_tail")

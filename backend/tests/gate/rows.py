@@ -21,6 +21,7 @@ class Row:
     options: dict = field(default_factory=dict)
     language: str = "en"
     text: str = TEXT
+    name: str | None = None  # `--only` takes it in place of the engine's and the model's.
 
     @property
     def clones(self) -> bool:
@@ -29,7 +30,12 @@ class Row:
     @property
     def label(self) -> str:
         language = self.language if self.language != "en" else None
-        return " ".join(filter(None, (self.engine, self.design and "design", self.size, language)))
+        parts = self.name or self.engine, self.design and "design", self.size, language
+        return " ".join(filter(None, parts))
+
+    @property
+    def names(self) -> set[str]:
+        return {self.engine, self.model, self.name} - {None}
 
 
 ROWS = (
@@ -44,6 +50,7 @@ ROWS = (
     Row("tada", "tada-1b", "1B"),
     Row("tada", "tada-3b-ml", "3B"),
     Row("kokoro", "kokoro", preset="af_heart"),
+    Row("kokoro", "kokoro", name="kokoro_clone"),
     Row("piper", "piper", preset="en_US-ljspeech-medium"),
     Row("dummy", None),
 )
@@ -64,14 +71,14 @@ LANGUAGE_ROWS = tuple(
 
 def select(rows: Sequence[Row], only: set[str], skip: set[str]) -> list[Row]:
     """A name is an engine's or a model's. A mistyped one must not leave a gate that passes."""
-    known = {name for row in rows for name in (row.engine, row.model)}
+    known = {name for row in rows for name in row.names}
     if unknown := (only | skip) - known:
-        engines = ", ".join(dict.fromkeys(row.engine for row in rows))
+        engines = ", ".join(dict.fromkeys(row.name or row.engine for row in rows))
         raise SetupError(f"No row is named {', '.join(sorted(unknown))}; choose from {engines}")
     chosen = [
         row
         for row in rows
-        if (not only or {row.engine, row.model} & only) and not {row.engine, row.model} & skip
+        if (not only or ({row.name} if row.name else row.names) & only) and not row.names & skip
     ]
     if not chosen:
         raise SetupError("--only and --skip leave no row to run")

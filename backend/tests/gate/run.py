@@ -18,6 +18,7 @@ from gate.options import Reference, find_binary, find_reference, parse_options, 
 from gate.report import Report, Result
 from gate.rows import LANGUAGE_ROWS, ROWS, SEED, Row, select
 from gate.server import Server, new_user
+from gate.words import check_words
 
 
 class RowTimeout(RowFailure):
@@ -80,6 +81,9 @@ class Gate:
             return
         result.audio_seconds = check_audio(audio)
         result.speed = result.audio_seconds / result.elapsed_seconds
+        if self._options.check_words and row.model:
+            result.heard = client.transcribe(self._http, audio, row.language, self._options.whisper)
+            check_words(row.text, result.heard)
 
     def _generate(self, body: dict, timeout: float) -> str:
         generation_id = client.checked(self._http.post("/generate", json=body)).json()["id"]

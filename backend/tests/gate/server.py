@@ -5,7 +5,8 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -109,3 +110,15 @@ def free_port() -> int:
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+@contextmanager
+def running(
+    binary: Path, scratch: Path, environment: dict[str, str] | None = None
+) -> Iterator[Server]:
+    server = Server(binary, scratch / "data", scratch / "server.log", 0, environment)
+    try:
+        server.wait_until_healthy()
+        yield server
+    finally:
+        server.stop()

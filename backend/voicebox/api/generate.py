@@ -14,8 +14,9 @@ from voicebox.api.services import Services, services
 from voicebox.audio.formats import FORMATS
 from voicebox.errors import InvalidInput, NotFound
 from voicebox.library.profiles import Profile
+from voicebox.speech.admission import checked_plan
 from voicebox.speech.plan import MAX_TEXT_CHARS, Plan, SpeechRequest
-from voicebox.speech.script import checked_plan, script_for
+from voicebox.speech.script import script_for
 
 STATUS_FIELDS = ("id", "status", "duration", "error", "source")
 
@@ -33,7 +34,7 @@ async def _profile_and_plan(app: Services, body: GenerateIn) -> tuple[Profile, P
     profile = await to_thread(app.library.profiles.get, body.profile_id)
     if any(effect.get("enabled", True) for effect in body.effects_chain or ()):
         raise InvalidInput("Effects are not part of this version of the server")
-    return profile, await checked_plan(app.pipeline.downloads, app.library, body, profile)
+    return profile, await checked_plan(app.pipeline, app.library, body, profile)
 
 
 async def generate(request: Request, body: GenerateIn) -> Json[GenerationOut]:
@@ -65,7 +66,8 @@ async def follow_status(request: Request) -> Response:
         try:
             async for state in services(request).jobs.follow(generation_id):
                 frame = {field: getattr(state.generation, field) for field in STATUS_FIELDS}
-                yield frame | {"progress": state.percent, "queue_position": state.queue_position}
+                progress = {"progress": state.percent, "fitting_voice": state.is_fitting}
+                yield frame | progress | {"queue_position": state.queue_position}
         except NotFound:
             yield {"status": "not_found", "id": generation_id}
 

@@ -60,7 +60,8 @@ async def read_form(request: Request, schema: type[Form]) -> AsyncIterator[Form]
         if any(getattr(value, "size", 0) > max_file_bytes for value in form.values()):
             raise _too_large(max_file_bytes)
         with _locating_faults("body"):
-            parsed = schema.model_validate(dict(form))
+            lists = {name: form.getlist(name) for name in form if name.endswith("[]")}
+            parsed = schema.model_validate({**form, **lists})
         yield parsed
 
 

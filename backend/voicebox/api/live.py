@@ -1,12 +1,14 @@
-"""Responses that carry speech while it is being made."""
+"""Responses that are made while the client waits, and no longer."""
 
 import asyncio
 import io
 import logging
 from asyncio import to_thread
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Coroutine, Mapping, Sequence
+from contextlib import aclosing, suppress
+from typing import Any, TypeVar
 
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
@@ -16,6 +18,8 @@ from voicebox.speech.piece import Piece
 from voicebox.text.timings import Timing
 
 UNBUFFERED = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -33,16 +37,8 @@ class LiveResponse(Response):
         self.init_headers({**UNBUFFERED, **headers})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        sending = asyncio.create_task(self._send(send))
-        tasks = [sending, asyncio.create_task(_departure(receive))]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
-        if not sending.cancelled():
-            sending.result()
+        with suppress(ClientDisconnect):
+            await while_connected(Request(scope, receive), self._send(send))
 
     async def _send(self, send: Send) -> None:
         async with aclosing(self._body) as body:
@@ -57,6 +53,20 @@ class LiveResponse(Response):
                 log.error("A stream of speech failed: %s", type(error).__name__)
             else:
                 await send({"type": "http.response.body"})
+
+
+async def while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:
+    working = asyncio.create_task(work)
+    tasks = [working, asyncio.create_task(_departure(request.receive))]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    if working.cancelled():
+        raise ClientDisconnect
+    return working.result()
 
 
 async def _departure(receive: Receive) -> None:

@@ -71,7 +71,7 @@ def get_status(request: Request) -> Json[ModelList]:
 
 
 async def download(request: Request, body: ModelIn) -> Json[Message]:
-    _, model = find_model(body.model_name)
+    model = find_model(body.model_name)
     services(request).pipeline.downloads.request(model)
     return message(f"Download of {model.name} started")
 
@@ -89,7 +89,7 @@ async def follow_progress(request: Request) -> Response:
 
 
 async def unload(request: Request) -> Json[Message]:
-    _, model = find_model(request.path_params["name"])
+    model = find_model(request.path_params["name"])
     await services(request).pipeline.workers.unload(model.name, "on request")
     return message(f"{model.name} unloaded")
 

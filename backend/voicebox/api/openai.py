@@ -1,7 +1,6 @@
 """OpenAI's speech API."""
 
 import base64
-import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Annotated, Any, Literal
@@ -14,21 +13,24 @@ from typing_extensions import TypedDict
 
 from voicebox.api.live import LiveResponse, audio_response, encoded
 from voicebox.api.operations import Operation
-from voicebox.api.responses import EVENTS, Json, ignored_header, openai_error
+from voicebox.api.responses import EVENTS, Json, ignored_header, openai_error, openai_event
 from voicebox.api.services import Services, services
 from voicebox.audio.formats import AUDIO_TYPES, FORMATS, Format
 from voicebox.errors import NotFound, NothingToSpeak, VoiceboxError
 from voicebox.models.catalogue import ENGINES, LISTED_ENGINES, OPENAI_VOICES
 from voicebox.models.entries import Engine, Language
 from voicebox.models.presets import presets_at_hand
+from voicebox.models.whisper import OPENAI_LISTENERS, WHISPERS
+from voicebox.speech.admission import checked_plan
 from voicebox.speech.named_voices import named_voice
 from voicebox.speech.piece import Piece
 from voicebox.speech.plan import MAX_SEED, MAX_SPEED, MAX_TEXT_CHARS, MIN_SPEED, SpeechRequest
-from voicebox.speech.script import checked_plan, script_for
+from voicebox.speech.script import script_for
 from voicebox.utterance import Audio
 
 # These, and their dated versions, mean the voice's own engine.
 OPENAI_MODELS = ("tts-1", "tts-1-hd", "gpt-4o-mini-tts")
+LISTENERS = (*OPENAI_LISTENERS, *(model.name for model in WHISPERS.values()))
 SILENCE_SECONDS, SILENCE_RATE = 0.25, 24_000
 # libsndfile cannot read a FLAC that does not state its length, so up to OpenAI's own limit
 # one is finished before it is sent.
@@ -106,7 +108,7 @@ async def _speech(
     )
     profile = await named_voice(downloads, app.library, name, engine, wanted)
     try:
-        plan = await checked_plan(downloads, app.library, wanted, profile)
+        plan = await checked_plan(app.pipeline, app.library, wanted, profile)
     except NothingToSpeak:
         # Chat clients send each fragment of a reply, and stop at an error.
         return _silence(), {}
@@ -138,20 +140,17 @@ async def _events(pieces: AsyncGenerator[Piece, None], form: Format) -> AsyncGen
                         base64.b64encode(content).decode(),
                         [t.public() for t in timings],
                     )
-                    yield _event({"type": "speech.audio.delta", "audio": audio, "timings": public})
+                    delta = {"type": "speech.audio.delta", "audio": audio, "timings": public}
+                    yield openai_event(delta)
                     started = True
     except VoiceboxError as error:
         if not started:
             raise
-        yield _event({"type": "error", **openai_error(500, str(error))})
+        yield openai_event({"type": "error", **openai_error(500, str(error))})
     else:
         # Nothing here is counted in tokens, but clients expect the fields.
         usage = dict.fromkeys(("input_tokens", "output_tokens", "total_tokens"), 0)
-        yield _event({"type": "speech.audio.done", "usage": usage})
-
-
-def _event(fields: dict[str, Any]) -> bytes:
-    return f"data: {json.dumps(fields)}\n\n".encode()
+        yield openai_event({"type": "speech.audio.done", "usage": usage})
 
 
 def _model_names() -> list[str]:
@@ -164,11 +163,12 @@ def _model_out(name: str) -> OpenAIModel:
 
 
 async def list_models(request: Request) -> Json[OpenAIModelList]:
-    return Json({"object": "list", "data": [_model_out(name) for name in _model_names()]})
+    return Json({"object": "list", "data": [*map(_model_out, [*_model_names(), *LISTENERS])]})
 
 
 async def get_model(request: Request) -> Json[OpenAIModel]:
-    _engine_and_size(name := request.path_params["name"])
+    if (name := request.path_params["name"]) not in LISTENERS:
+        _engine_and_size(name)
     return Json(_model_out(name))
 
 

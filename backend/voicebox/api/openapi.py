@@ -1,14 +1,14 @@
 """The OpenAPI description of the operations."""
 
 from collections.abc import Iterable
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
 from voicebox import __version__
 from voicebox.api.operations import Operation
-from voicebox.api.responses import OPENAI_PREFIX, OpenAIRefusal, Refusal
+from voicebox.api.responses import OPENAI_PREFIX, Json, OpenAIRefusal, Refusal
 
 BODY_TYPES = {"body": "application/json", "form": "multipart/form-data"}
 KEY_SCHEMES = {
@@ -82,8 +82,10 @@ def _responses(operation: Operation, schemas: Schemas) -> dict[str, Any]:
         return {"application/json": {"schema": schemas.of(kind, "serialization")}}
 
     content: dict[str, Any] = {media_type: {} for media_type in operation.media_types}
-    for kind in get_args(operation.annotations["return"]):
-        content |= as_json(kind)
+    returned = operation.annotations["return"]
+    for response in (returned, *get_args(returned)):
+        if get_origin(response) is Json:
+            content |= as_json(*get_args(response))
     refusal = OpenAIRefusal if operation.path.startswith(OPENAI_PREFIX) else Refusal
     return {
         "200": {"description": "Success", "content": content},

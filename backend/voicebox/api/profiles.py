@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
-from voicebox.library.profiles import Profile, ProfileDraft
+from voicebox.library.profiles import MAX_NAME_CHARS, Profile, ProfileDraft
 from voicebox.models.catalogue import ENGINES
 from voicebox.models.entries import Language
 from voicebox.models.presets import list_presets
@@ -17,7 +17,7 @@ from voicebox.speech.voices import settle_profile
 
 
 class ProfileIn(BaseModel):
-    name: str = Field(min_length=1, max_length=100)
+    name: str = Field(min_length=1, max_length=MAX_NAME_CHARS)
     description: str | None = Field(None, max_length=500)
     language: Language | None = None
     voice_type: Literal["cloned", "preset", "designed"] | None = None

@@ -92,6 +92,10 @@ def openai_error(status: int, text: str, param: str | None = None) -> OpenAIRefu
     return {"error": {"message": text, "type": kind, "param": param, "code": None}}
 
 
+def openai_event(fields: Mapping[str, Any]) -> bytes:
+    return f"data: {json.dumps(fields)}\n\n".encode()
+
+
 def ignored_header(plan: Plan, names: Mapping[str, str] | None = None) -> dict[str, str]:
     """`names` are a route's own for the plan's fields."""
     ignored = [(names or {}).get(field, field) for field in ignored_fields(plan)]

@@ -1,4 +1,5 @@
 from asyncio import to_thread
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
@@ -6,41 +7,67 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from voicebox.api.inputs import MB, Upload
+from voicebox.api.live import while_connected
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, audio_file, message
-from voicebox.api.services import services
+from voicebox.api.services import Services, services
 from voicebox.audio.confined import reference_wav
 from voicebox.errors import InvalidInput, NotFound
-from voicebox.library.samples import Sample
+from voicebox.library.samples import MAX_TRANSCRIPT_CHARS, Sample
+from voicebox.speech.sample_texts import doubt_about, other_language, write_transcript
+from voicebox.speech.voices import recording_of
 
 
 class TranscriptIn(BaseModel):
     reference_text: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TRANSCRIPT_CHARS)
     ]
 
 
-class SampleIn(Upload, TranscriptIn):
+class SampleIn(Upload):
     max_file_bytes = 50 * MB
+    reference_text: Annotated[
+        str, StringConstraints(strip_whitespace=True, max_length=MAX_TRANSCRIPT_CHARS)
+    ] = ""
 
 
-async def add_sample(request: Request, form: SampleIn) -> Json[Sample]:
-    app, profile_id = services(request), request.path_params["id"]
+@dataclass(frozen=True)
+class CheckedSample(Sample):
+    warning: str | None
+
+
+async def add_sample(request: Request, form: SampleIn) -> Json[CheckedSample]:
+    app, text = services(request), form.reference_text
     wav = await app.run_heavy(lambda: reference_wav(form.file.file))
     try:
-        sample = await to_thread(app.library.samples.add, profile_id, wav, form.reference_text)
+        profile = await to_thread(app.library.profiles.get, request.path_params["id"])
+        if not text:
+            writing = write_transcript(app.transcriber, wav, profile.language)
+            text, language = await while_connected(request, writing)
+        sample = await to_thread(app.library.samples.add, profile.id, wav, text)
     except NotFound as error:
         raise InvalidInput(str(error)) from error  # Clients expect 400 from this route.
-    return Json(sample)
+    if form.reference_text:
+        return await _checked(app, sample)
+    return Json(CheckedSample(**asdict(sample), warning=other_language(language, profile.language)))
+
+
+async def _checked(app: Services, sample: Sample) -> Json[CheckedSample]:
+    profile = await to_thread(app.library.profiles.get, sample.profile_id)
+    warning = await doubt_about(
+        app.transcriber, recording_of(app.library, sample), profile.language
+    )
+    return Json(CheckedSample(**asdict(sample), warning=warning))
 
 
 def list_samples(request: Request) -> Json[list[Sample]]:
     return Json(services(request).library.samples.of_profile(request.path_params["id"]))
 
 
-def update_sample(request: Request, body: TranscriptIn) -> Json[Sample]:
-    samples = services(request).library.samples
-    return Json(samples.set_text(request.path_params["id"], body.reference_text))
+async def update_sample(request: Request, body: TranscriptIn) -> Json[CheckedSample]:
+    app, sample_id = services(request), request.path_params["id"]
+    sample = await to_thread(app.library.samples.set_text, sample_id, body.reference_text)
+    return await _checked(app, sample)
 
 
 def delete_sample(request: Request) -> Json[Message]:

@@ -12,6 +12,7 @@ from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
+from voicebox.speech.transcriber import Transcriber
 
 MAX_HEAVY_TASKS = 4
 
@@ -22,6 +23,7 @@ T = TypeVar("T")
 class Services:
     library: Library
     pipeline: Pipeline
+    transcriber: Transcriber
     jobs: Jobs
     lifetime: Lifetime
     _heavy: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HEAVY_TASKS))

@@ -14,50 +14,79 @@ from typing import BinaryIO
 import psutil
 
 from voicebox.errors import Busy, InvalidInput
+from voicebox.hearing import PCM_BYTES_PER_SECOND
 from voicebox.process import INTERRUPTED_EXIT_CODE, own_command
 
 MAX_MEMORY_BYTES = 400 * 2**20
 MAX_PROCESSOR_SECONDS = 10
 MAX_SECONDS = 60
+# A long recording gets those times again for each this much that it has yielded.
+EARNING_BYTES = 300 * PCM_BYTES_PER_SECOND
 POLL_SECONDS = 0.02
-REFUSED_EXIT_CODE = 3
-UNDECODABLE = "Invalid reference audio: could not decode the file"
+# With the reason on standard error: a message, or an error number.
+REFUSED_EXIT_CODE, STORAGE_EXIT_CODE = 3, 4
 
 
 def reference_wav(upload: BinaryIO) -> bytes:
+    try:
+        return _decode(upload, "reference", None)
+    except InvalidInput as error:
+        raise InvalidInput(f"Invalid reference audio: {error}") from error
+
+
+def write_pcm(upload: BinaryIO, destination: BinaryIO) -> None:
+    """As a model hears it, however long it is."""
+    try:
+        _decode(upload, "pcm", destination)
+    except InvalidInput as error:
+        raise InvalidInput(f"Invalid audio: {error}") from error
+
+
+def _decode(upload: BinaryIO, form: str, destination: BinaryIO | None) -> bytes:
     descriptor = upload.fileno()
     upload.flush()
     # `upload.seek` may move only within its buffer, which the decoder does not share.
     os.lseek(descriptor, 0, os.SEEK_SET)
     with subprocess.Popen(
-        own_command("decode"),
+        [*own_command("decode"), form],
         stdin=descriptor,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stdout=destination or subprocess.PIPE,
+        stderr=subprocess.PIPE,
         # The threads that NumPy starts for each core would count against the limits.
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     ) as decoder:
         try:
-            output = _output_within_limits(decoder)
+            output, printed = _output_within_limits(decoder, destination)
         finally:
             decoder.kill()
+    reason = printed.decode(errors="replace").strip().rpartition("\n")[2]
     if decoder.returncode == REFUSED_EXIT_CODE:
-        raise InvalidInput(output.decode())
+        raise InvalidInput(reason)
+    if decoder.returncode == STORAGE_EXIT_CODE:
+        raise OSError(int(reason), os.strerror(int(reason)))
     if decoder.returncode in (-signal.SIGTERM, -signal.SIGINT, INTERRUPTED_EXIT_CODE):
         raise Busy("The server is stopping")  # Its signal reaches the whole process group.
     if decoder.returncode:
-        raise InvalidInput(f"{UNDECODABLE}: the decoder ended with code {decoder.returncode}")
+        raise _undecodable(f"the decoder ended with code {decoder.returncode}")
     return output
 
 
-def _output_within_limits(decoder: subprocess.Popen[bytes]) -> bytes:
-    process, deadline = psutil.Process(decoder.pid), time.monotonic() + MAX_SECONDS
+def _output_within_limits(
+    decoder: subprocess.Popen[bytes], destination: BinaryIO | None
+) -> tuple[bytes, bytes]:
+    process, started = psutil.Process(decoder.pid), time.monotonic()
     while True:
         with suppress(subprocess.TimeoutExpired):
-            return decoder.communicate(timeout=POLL_SECONDS)[0]
+            return decoder.communicate(timeout=POLL_SECONDS)
         with suppress(psutil.NoSuchProcess):
             if process.memory_info().rss > MAX_MEMORY_BYTES:
-                raise InvalidInput(f"{UNDECODABLE}: it takes far more memory than a recording does")
-            worked = sum(process.cpu_times()[:2])
-            if worked > MAX_PROCESSOR_SECONDS or time.monotonic() > deadline:
-                raise InvalidInput(f"{UNDECODABLE}: it takes far longer than a recording does")
+                raise _undecodable("it takes far more memory than a recording does")
+            worked, waited = sum(process.cpu_times()[:2]), time.monotonic() - started
+            written = os.fstat(destination.fileno()).st_size if destination else 0
+            used = max(worked / MAX_PROCESSOR_SECONDS, waited / MAX_SECONDS)
+            if used > 1 + written / EARNING_BYTES:
+                raise _undecodable("it takes far longer than a recording does")
+
+
+def _undecodable(reason: str) -> InvalidInput:
+    return InvalidInput(f"could not decode the file: {reason}")

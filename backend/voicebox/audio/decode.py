@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from voicebox.errors import InvalidInput
-from voicebox.utterance import Audio
+from voicebox.utterance import Audio, Samples
 
 # Playlist formats are left out: they make FFmpeg open the files and addresses that they list.
 CONTAINERS = "wav,w64,aiff,caf,flac,mp3,aac,mov,ogg,matroska,amr"
@@ -28,22 +28,25 @@ OPTIONS = {
 
 
 def decode(file: BinaryIO | str, rate: int, max_seconds: float) -> Audio:
+    pieces = decoded_pieces(file, rate, max_seconds)
+    return Audio(np.concatenate([np.zeros(0, np.float32), *pieces]), rate)
+
+
+def decoded_pieces(file: BinaryIO | str, rate: int, max_seconds: float) -> Iterator[Samples]:
     """The first audio stream, with its channels averaged."""
-    pieces = [np.zeros(0, np.float32)]
     try:
         for _, frames in groupby(_frames(file, max_seconds), _frame_format):
             resampler = av.AudioResampler("fltp", rate=rate)
-            resampled = chain.from_iterable(map(resampler.resample, chain(frames, [None])))
-            pieces += (frame.to_ndarray().mean(axis=0, dtype=np.float32) for frame in resampled)
+            for frame in chain.from_iterable(map(resampler.resample, chain(frames, [None]))):
+                samples = frame.to_ndarray().mean(axis=0, dtype=np.float32)
+                if not np.isfinite(samples).all():
+                    raise InvalidInput("the file is damaged: some of its samples are not numbers")
+                yield samples
     except av.FFmpegError as error:
         raise InvalidInput(
             "could not decode the file: it is damaged, or is not "
             "wav, mp3, m4a, ogg, flac, aac, webm or opus"
         ) from error
-    samples = np.concatenate(pieces)
-    if not np.isfinite(samples).all():
-        raise InvalidInput("the file is damaged: some of its samples are not numbers")
-    return Audio(samples, rate)
 
 
 def _frame_format(frame: av.AudioFrame) -> tuple[str, str, int]:

@@ -19,15 +19,12 @@ MAX_DECODED_SECONDS = 300
 
 
 def prepare_reference(file: BinaryIO | str) -> Audio:
-    try:
-        samples = decode(file, SAMPLE_RATE, MAX_DECODED_SECONDS).samples
-        if not len(samples):
-            raise InvalidInput("the file holds no audio")
-        centred = Audio(samples - np.float32(samples.mean(dtype=np.float64)), SAMPLE_RATE)
-        audio = trim_silence(limit_peak(centred, MAX_PEAK), EDGE_SECONDS, EDGE_SECONDS)
-        _check(audio)
-    except InvalidInput as error:
-        raise InvalidInput(f"Invalid reference audio: {error}") from error
+    samples = decode(file, SAMPLE_RATE, MAX_DECODED_SECONDS).samples
+    if not len(samples):
+        raise InvalidInput("the file holds no audio")
+    centred = Audio(samples - np.float32(samples.mean(dtype=np.float64)), SAMPLE_RATE)
+    audio = trim_silence(limit_peak(centred, MAX_PEAK), EDGE_SECONDS, EDGE_SECONDS)
+    _check(audio)
     return audio
 
 

@@ -51,7 +51,7 @@ def list_models(folders: Folders) -> None:
 
 
 async def download_model(folders: Folders, name: str) -> None:
-    _, model = find_model(name)
+    model = find_model(name)
     downloads = Downloads(ModelStore(folders.models))
     downloads.request(model)
     try:
@@ -66,7 +66,7 @@ async def download_model(folders: Folders, name: str) -> None:
 
 
 def remove_model(folders: Folders, name: str) -> None:
-    _, model = find_model(name)
+    model = find_model(name)
     store = ModelStore(folders.models)
     size = store.size_in_bytes(model)
     store.remove(model)

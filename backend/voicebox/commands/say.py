@@ -19,13 +19,14 @@ from voicebox.library.library import Library, library_if_any
 from voicebox.models.catalogue import FALLBACK_ENGINE, find_engine
 from voicebox.models.entries import Engine
 from voicebox.settings import Limits
+from voicebox.speech.admission import checked_plan
 from voicebox.speech.chapters import Chapters
 from voicebox.speech.clip import Clip
 from voicebox.speech.named_voices import named_voice
 from voicebox.speech.pipeline import Pipeline
 from voicebox.speech.plan import SpeechRequest, describe_faults, ignored_fields
 from voicebox.speech.saved_takes import SavedTakes
-from voicebox.speech.script import Script, checked_plan, script_for
+from voicebox.speech.script import Script, script_for
 from voicebox.text.subtitles import MEDIA_TYPES, subtitles
 from voicebox.text.timings import read_timings
 
@@ -52,8 +53,14 @@ async def say(arguments: Namespace, request: SpeechRequest, limits: Limits) -> N
             script = await _script(pipeline, library, request, arguments.voice)
         for field in ignored_fields(script.plan):
             log.warning("%s ignores --%s.", script.model.display_name, field)
+        await fit_voice(pipeline, script)
         seconds = await _write(pipeline, script, arguments.output, arguments.subtitles)
     log.info("Wrote %.1f s of speech to %s", seconds, arguments.output)
+
+
+async def fit_voice(pipeline: Pipeline, script: Script) -> None:
+    with closing(ProgressLine("Fitting the voice")) as progress:
+        await pipeline.fit(script, lambda share: progress.show(share, script.model.display_name))
 
 
 def _check_destination(path: Path, extensions: list[str]) -> None:
@@ -68,7 +75,7 @@ async def _script(
 ) -> Script:
     async def downloaded(engine: Engine | None) -> Script:
         profile = await named_voice(pipeline.downloads, library, voice, engine, request)
-        plan = await checked_plan(pipeline.downloads, library, request, profile)
+        plan = await checked_plan(pipeline, library, request, profile)
         script = await script_for(pipeline.downloads, library, plan, profile)
         await pipeline.download(script)
         return script

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from voicebox.errors import NoRoom
-from voicebox.utterance import Take, Utterance, Voice
+from voicebox.hearing import Heard, Listening
+from voicebox.utterance import Samples, Take, Utterance, Voice
 
 Prepared = TypeVar("Prepared")
 
@@ -40,3 +41,17 @@ class Engine(Protocol[Prepared]):
 
     def speak(self, utterance: Utterance, voice: Prepared) -> Iterator[Take]:
         """The parts of one take. It raises `Overran` if the model does not stop."""
+
+
+class Fitter(Protocol):
+    """An engine whose voices take so long to prepare that other requests must pass meanwhile."""
+
+    def fit(self, voice: Voice, seconds: float) -> float:
+        """Goes on for about `seconds`, and returns the share that is done. At 1, it can speak."""
+
+
+class Listener(Protocol):
+    """A model that transcribes. It loads like an engine."""
+
+    def hear(self, samples: Samples, offset: float, listening: Listening) -> Heard:
+        """`samples` are a window of a recording, `offset` seconds into it."""

@@ -12,7 +12,7 @@ from voicebox.files import remove_partial_files
 from voicebox.library.database import DATABASE_FILE, Database
 from voicebox.library.generations import FOLDER, Generations
 from voicebox.library.loose_files import remove_all_loose
-from voicebox.library.profiles import Profiles, profile_folder
+from voicebox.library.profiles import Profiles, fitted_voices, profile_folder
 from voicebox.library.pronunciations import Pronunciations
 from voicebox.library.samples import Samples
 from voicebox.utterance import PROMPT_SUFFIX
@@ -34,10 +34,13 @@ class Library:
         for folder in (self.folder / FOLDER, *self.folder.glob(profile_folder("*"))):
             remove_partial_files(folder)
         # A worker may have been writing one when its sample was deleted.
-        for prompt in self.folder.glob(f"{profile_folder('*')}/*{PROMPT_SUFFIX}*"):
-            if not prompt.with_suffix(".wav").exists():
-                with suppress(OSError):
-                    prompt.unlink()
+        prompts = self.folder.glob(f"{profile_folder('*')}/*{PROMPT_SUFFIX}*")
+        fitted = self.folder.glob(f"{fitted_voices('*')}.*")
+        orphans = [path for path in prompts if not path.with_suffix(".wav").exists()]
+        orphans += [path for path in fitted if not any(path.parent.glob("*.wav"))]
+        for orphan in orphans:
+            with suppress(OSError):
+                orphan.unlink()
 
     def close(self) -> None:
         self._database.close()

@@ -8,6 +8,9 @@ from dataclasses import asdict, dataclass, fields
 from voicebox.errors import InvalidInput, NotFound
 from voicebox.library.database import Database, insert, new_id, now
 from voicebox.library.loose_files import mark_loose, remove_loose
+from voicebox.utterance import FITTED_STEM
+
+MAX_NAME_CHARS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +80,7 @@ class Profiles:
             require_profile(connection, profile_id)
             sql = "DELETE FROM samples WHERE profile_id = ? RETURNING audio_path"
             paths = [path for (path,) in connection.execute(sql, (profile_id,))]
+            paths.append(fitted_voices(profile_id))
             mark_loose(connection, paths)
             connection.execute(
                 "UPDATE profiles SET deleted = 1, description = NULL, personality = NULL, "
@@ -99,6 +103,11 @@ class Profiles:
 
 def profile_folder(profile_id: str) -> str:
     return f"profiles/{profile_id}"
+
+
+def fitted_voices(profile_id: str) -> str:
+    """The path that `remove_loose` takes for them all."""
+    return f"{profile_folder(profile_id)}/{FITTED_STEM}"
 
 
 def require_profile(connection: sqlite3.Connection, profile_id: str) -> None:

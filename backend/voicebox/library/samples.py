@@ -7,8 +7,9 @@ from voicebox.errors import NotFound
 from voicebox.files import write_atomically
 from voicebox.library.database import Database, insert, new_id, now
 from voicebox.library.loose_files import mark_loose, remove_loose, unmark_loose
-from voicebox.library.profiles import profile_folder, require_profile
+from voicebox.library.profiles import fitted_voices, profile_folder, require_profile
 
+MAX_TRANSCRIPT_CHARS = 1000
 COLUMNS = "id, profile_id, audio_path, reference_text"
 
 
@@ -56,7 +57,8 @@ class Samples:
     def delete(self, sample_id: str) -> None:
         sql = f"DELETE FROM samples WHERE id = ? RETURNING {COLUMNS}"
         with self._database.urgent_transaction() as connection:
-            paths = [_only(connection.execute(sql, (sample_id,)).fetchall()).audio_path]
+            sample = _only(connection.execute(sql, (sample_id,)).fetchall())
+            paths = [sample.audio_path, fitted_voices(sample.profile_id)]
             mark_loose(connection, paths)
         remove_loose(self._database, paths)
 

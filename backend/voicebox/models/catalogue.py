@@ -11,6 +11,7 @@ from voicebox.models.luxtts import LUXTTS
 from voicebox.models.piper_voices import PIPER_INDEX
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
 from voicebox.models.tada import TADA
+from voicebox.models.whisper import WHISPERS
 
 KOKORO_NAMES = {
     "af": "alloy aoede bella heart jessica kore nicole nova river sarah sky",
@@ -42,6 +43,18 @@ KOKORO_PRESETS = tuple(
     for prefix, names in KOKORO_NAMES.items()
     for name in names.split()
 )
+# A clone starts from the three high or the three low ones.
+KOKORO_STARTS = ("af_heart", "af_kore", "af_sarah", "am_michael", "am_onyx", "am_puck")
+KOKORO_SPOKEN = tuple(dict.fromkeys(KOKORO_LANGUAGES.values()))
+
+
+def _kokoro_starting_voices(language: str) -> tuple[str, ...]:
+    if language not in KOKORO_SPOKEN:
+        raise InvalidInput(f"kokoro reads samples in {', '.join(KOKORO_SPOKEN)}, not {language}")
+    own = [p.voice_id for p in KOKORO_PRESETS if p.language == language != "en"]
+    return tuple(f"voices/{name}.bin" for name in (*KOKORO_STARTS, *own))
+
+
 KOKORO = Engine(
     name="kokoro",
     module="voicebox.engines.kokoro.engine",
@@ -56,10 +69,15 @@ KOKORO = Engine(
             memory_mb=1900,
         ),
     ),
+    languages=KOKORO_SPOKEN,
     presets=KOKORO_PRESETS,
     default_preset="af_heart",
     monolingual_presets=True,
     blends_presets=True,
+    clones=True,
+    fits_voices=True,
+    reads_transcripts=True,
+    files_to_hear=_kokoro_starting_voices,
     own_speeds=(0.75, 1.25),
 )
 
@@ -125,10 +143,11 @@ ENGINES = (
     QWEN, QWEN_CUSTOM_VOICE, LUXTTS, CHATTERBOX, CHATTERBOX_TURBO, TADA, KOKORO, PIPER, DUMMY,
 )  # fmt: skip
 LISTED_ENGINES = tuple(engine for engine in ENGINES if not engine.hidden)
-LISTED_MODELS = tuple(model for engine in LISTED_ENGINES for model in engine.models)
+LISTED_MODELS = (*(m for engine in LISTED_ENGINES for m in engine.models), *WHISPERS.values())
 DEFAULT_ENGINE = KOKORO
 FALLBACK_ENGINE = PIPER
-DEFAULT_CLONING_ENGINE = QWEN
+# For a designed profile, and to say why no engine can clone one.
+MOST_ABLE_ENGINE = QWEN
 
 
 def find_engine(name: str) -> Engine:
@@ -139,9 +158,8 @@ def find_engine(name: str) -> Engine:
     raise InvalidInput(f"Unknown engine {name!r}; the engines are {names}")
 
 
-def find_model(name: str) -> tuple[Engine, Model]:
-    for engine in LISTED_ENGINES:
-        for model in engine.models:
-            if model.name == name:
-                return engine, model
+def find_model(name: str) -> Model:
+    for model in LISTED_MODELS:
+        if model.name == name:
+            return model
     raise InvalidInput(f"Unknown model: {name}")

@@ -101,6 +101,10 @@ class Engine:
     # It reads a text by the rules of the request's language, whatever the voice.
     reads_one_language: bool = False
     uses_gpu: bool = False
+    # It clones without a fit, and then speaks at least as fast as a listener hears, on two cores.
+    keeps_up_on_processor: bool = False
+    # Its module is also a `Fitter`: the first use of a cloned voice is long.
+    fits_voices: bool = False
     # A listener can hear the first parts of a take while the rest is made.
     streams: bool = False
     sound_tags: tuple[str, ...] = ()

@@ -38,6 +38,7 @@ LUXTTS = Engine(
     reads_transcripts=True,
     files_to_hear=_only_english,
     uses_gpu=True,
+    keeps_up_on_processor=True,
     max_chunk_chars=200,
     min_chunk_chars=20,
     own_speeds=(0.75, 1.5),

@@ -7,6 +7,7 @@ from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from voicebox.errors import Busy, DownloadFailed, InvalidInput, VoiceboxError, storage_fault
@@ -22,6 +23,8 @@ from voicebox.watched import Watched
 CANCELLED = "Generation cancelled"
 # Waiting texts are held in memory.
 MAX_QUEUED_CHARS = 20_000_000
+# Fitting a voice takes about as long as speaking this much.
+FIT_CHARS = 5000
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ class JobState:
     generation: Generation
     percent: int = 0
     queue_position: int = 0  # How many jobs must end before it starts.
+    is_fitting: bool = False
 
     @classmethod
     def of(cls, generation: Generation) -> "JobState":
@@ -47,6 +51,7 @@ class Job:
     outcome: asyncio.Task[None] = field(init=False)
     stop_reason: str | None = None
     has_started: bool = False
+    fit_share: float = 0  # Of its progress.
 
     @property
     def generation(self) -> Generation:
@@ -152,11 +157,12 @@ class Jobs:
             async with self._lanes.wait(plan.text, lambda ahead: job.update(queue_position=ahead)):
                 profile = await to_thread(self._library.profiles.get, generation.profile_id)
                 script = await script_for(pipeline.downloads, self._library, plan, profile)
-                if pipeline.is_downloaded(script):
+                if pipeline.is_downloaded(script) and not pipeline.needs_fit(script):
                     return await self._speak(job, script)
                 await self._set_status(job, Status.LOADING_MODEL)
-            # Out of its lane, so that a slow download holds up no other model's jobs.
+            # Out of its lane, so that a slow download or fit holds up no other jobs.
             await pipeline.download(script)
+            await pipeline.fit(script, partial(_show_fit, job))
 
     async def _speak(self, job: Job, script: Script) -> None:
         job.has_started = True
@@ -168,7 +174,8 @@ class Jobs:
             async for piece in pieces:
                 await to_thread(job.clip.add, piece)
                 if piece.progress < 1:
-                    job.update(percent=int(100 * piece.progress))
+                    done = job.fit_share + (1 - job.fit_share) * piece.progress
+                    job.update(percent=int(100 * done))
 
     async def _set_status(self, job: Job, status: Status) -> None:
         await to_thread(self._generations.set_status, job.generation.id, status, job.has_started)
@@ -202,7 +209,12 @@ class Jobs:
             await to_thread(self._generations.fail, job.generation.id, message)
             del self._active[job.generation.id]
             failed = replace(job.generation, status=Status.FAILED, error=message)
-            job.update(generation=failed, queue_position=0)
+            job.update(generation=failed, queue_position=0, is_fitting=False)
+
+
+def _show_fit(job: Job, share: float) -> None:
+    job.fit_share = FIT_CHARS / (FIT_CHARS + len(job.generation.text))
+    job.update(percent=int(100 * job.fit_share * share), is_fitting=share < 1)
 
 
 def _explain(job: Job, error: Exception) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from voicebox.errors import InvalidInput
 from voicebox.library.library import Library
-from voicebox.library.profiles import ProfileDraft
+from voicebox.library.profiles import Profile, ProfileDraft
 from voicebox.models.catalogue import DEFAULT_ENGINE, ENGINES, OPENAI_VOICES
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine
@@ -23,7 +23,7 @@ async def named_voice(
     request: SpeechRequest,
 ) -> ProfileDraft:
     """A profile, else a preset or blend, else one of OpenAI's voices. No name is the default."""
-    if name and library and (profile := await to_thread(_saved_profile, library, name)):
+    if name and library and (profile := await to_thread(saved_profile, library, name)):
         return profile
     language = request.language or language_by_script(request.text)
     if name and name.lower() not in OPENAI_VOICES:
@@ -45,7 +45,7 @@ async def _preset(
     return replace(profile, language=language or DEFAULT_LANGUAGE)
 
 
-def _saved_profile(library: Library, name: str) -> ProfileDraft | None:
+def saved_profile(library: Library, name: str) -> Profile | None:
     profiles = library.profiles.all()
     exact = [profile for profile in profiles if name in (profile.id, profile.name)]
     alike = [profile for profile in profiles if profile.name.casefold() == name.casefold()]

@@ -3,13 +3,15 @@
 import asyncio
 import secrets
 from asyncio import to_thread
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from voicebox.errors import Busy, EngineFailed
 from voicebox.folders import Folders
 from voicebox.models.downloads import Downloads
+from voicebox.models.entries import Model
 from voicebox.models.store import ModelStore
 from voicebox.settings import Limits
 from voicebox.speech.handover import Handover
@@ -19,11 +21,14 @@ from voicebox.speech.saved_takes import SavedTakes
 from voicebox.speech.script import Script
 from voicebox.speech.turns import Claim, Turns
 from voicebox.text.chunks import Chunk
-from voicebox.utterance import Take, Utterance
+from voicebox.utterance import Take, Utterance, Voice
 from voicebox.worker.pool import Loadable, Workers
 
 if TYPE_CHECKING:
     from voicebox.speech.mastering import Mastering
+
+# A slice counts as the speech that could have been made in its time.
+FIT_SLICE_SECONDS, FIT_SLICE_WORTH_SECONDS = 0.3, 3
 
 T = TypeVar("T")
 
@@ -34,7 +39,10 @@ class Pipeline:
         self.store = ModelStore(folders.models)
         self.downloads = Downloads(self.store)
         self.workers = Workers(limits)
-        self._turns = Turns()
+        self.turns = Turns()
+        # An engine holds one unfinished fit.
+        self._fitting = asyncio.Lock()
+        self._fitted: dict[Voice, int | None] = {}  # With the state of its folder.
 
     def is_downloaded(self, script: Script) -> bool:
         return not self.store.missing(script.model, script.files)
@@ -45,6 +53,32 @@ class Pipeline:
     async def load(self, script: Script) -> None:
         asyncio.get_running_loop().run_in_executor(None, _import_mastering)
         await self.workers.load(self._loadable(script))
+
+    def needs_fit(self, script: Script) -> bool:
+        """Or may do: only the engine knows what an earlier run has left."""
+        is_cloned = script.engine.fits_voices and bool(script.voice.recordings)
+        return is_cloned and self._fitted.get(script.voice, 0) != _folder_state(script.voice)
+
+    async def fit(
+        self, script: Script, report: Callable[[float], None] = lambda share: None
+    ) -> None:
+        """A slice at a time, so that other requests pass. It reports only if there is work."""
+        if not self.needs_fit(script):
+            return
+        if await self._fit_for(script, 0) < 1:
+            claim = Claim(live=False)
+            report(0)
+            async with self._fitting:
+                try:
+                    while True:
+                        await self.turns.take(claim)
+                        report(share := await self._fit_for(script, FIT_SLICE_SECONDS))
+                        claim.add_audio(FIT_SLICE_WORTH_SECONDS)
+                        if share == 1:
+                            break
+                finally:
+                    self.turns.leave(claim)
+        self._fitted[script.voice] = _folder_state(script.voice)
 
     async def speak(
         self, script: Script, live: bool = False, saved: SavedTakes | None = None
@@ -73,9 +107,25 @@ class Pipeline:
             recording.cancel()
             await asyncio.wait([recording])
 
+    def admit_listener(self) -> None:
+        """A stream whose listener has paused waits for no turn, and so keeps nobody out."""
+        if self.turns.streams_waiting >= self._max_waiting:
+            raise Busy(f"The server is busy: {self._max_waiting} streams are waiting for it")
+
+    def loadable(self, model: Model, module: str, uses_gpu: bool = False) -> Loadable:
+        folder, cache = (
+            self.store.snapshot(model),
+            self._folders.converted(model.name, model.revision),
+        )
+        return Loadable(model.name, module, folder, cache, model.memory_mb, uses_gpu)
+
     async def aclose(self) -> None:
         await self.downloads.close()
         await self.workers.aclose()
+
+    async def _fit_for(self, script: Script, seconds: float) -> float:
+        async with self.workers.use(self._loadable(script)) as worker:
+            return await worker.fit(script.voice, seconds)
 
     async def _record(
         self, script: Script, claim: Claim, saved: SavedTakes | None, handover: Handover
@@ -91,20 +141,21 @@ class Pipeline:
 
         try:
             await self.download(script)
+            await self.fit(script)
             while chunk := await to_thread(_next, chunks):
                 text, voice, language = chunk.spoken.text, script.voice, plan.language
                 utterance = Utterance(
                     text, voice, language, seed + position, position, speed, instruct, plan.options
                 )
                 if handover.is_full:
-                    self._turns.leave(claim)
+                    self.turns.leave(claim)
                 await handover.reserve()
                 if take := saved and saved.find(script, utterance):
                     hand_over(chunk, take)
                 else:
                     if claim.live and not position:
-                        self._admit_stream()
-                    await self._turns.take(claim)
+                        self.admit_listener()
+                    await self.turns.take(claim)
                     async with aclosing(self._takes(script, utterance, claim, handover)) as takes:
                         async for take in takes:
                             if saved:
@@ -115,13 +166,8 @@ class Pipeline:
         except Exception as error:
             ending = error
         finally:
-            self._turns.leave(claim)
+            self.turns.leave(claim)
         handover.close(ending)
-
-    def _admit_stream(self) -> None:
-        """One whose listener has paused waits for no turn, and so keeps nobody out."""
-        if self._turns.streams_waiting >= self._max_waiting:
-            raise Busy(f"The server is busy: {self._max_waiting} streams are waiting for it")
 
     async def _takes(
         self, script: Script, utterance: Utterance, claim: Claim, handover: Handover
@@ -142,10 +188,14 @@ class Pipeline:
                 yield Take.join([part async for part in parts])
 
     def _loadable(self, script: Script) -> Loadable:
-        model, module = script.model, script.engine.module
-        cache = self._folders.converted(model.name, model.revision)
-        folder, uses_gpu = self.store.snapshot(model), script.engine.uses_gpu
-        return Loadable(model.name, module, folder, cache, model.memory_mb, uses_gpu)
+        return self.loadable(script.model, script.engine.module, script.engine.uses_gpu)
+
+
+def _folder_state(voice: Voice) -> int | None:
+    """It changes when a sample or a fitted voice comes or goes."""
+    with suppress(OSError):
+        return Path(voice.recordings[0].path).parent.stat().st_mtime_ns
+    return None
 
 
 def _import_mastering() -> "type[Mastering]":

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from voicebox.errors import InvalidInput
 from voicebox.library.profiles import ProfileDraft
-from voicebox.models.catalogue import DEFAULT_CLONING_ENGINE, find_engine
+from voicebox.models.catalogue import MOST_ABLE_ENGINE, find_engine
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine, Language, Model
 from voicebox.speech.voices import check_engine_suits, check_language
@@ -52,7 +52,7 @@ class Plan(Delivery):
 
 
 async def make_plan(downloads: Downloads, request: SpeechRequest, profile: ProfileDraft) -> Plan:
-    engine = find_engine(request.engine or profile.default_engine or DEFAULT_CLONING_ENGINE.name)
+    engine = find_engine(request.engine or profile.default_engine or MOST_ABLE_ENGINE.name)
     check_engine_suits(profile, engine)
     language = request.language or profile.language
     await check_language(downloads, profile, engine, language)

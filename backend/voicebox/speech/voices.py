@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from voicebox.errors import InvalidInput
 from voicebox.library.library import Library
-from voicebox.library.profiles import ProfileDraft
+from voicebox.library.profiles import Profile, ProfileDraft
+from voicebox.library.samples import Sample
 from voicebox.models.catalogue import find_engine
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine, Preset
@@ -64,11 +65,14 @@ async def check_language(
         raise InvalidInput(f"This {engine.name} voice speaks {', '.join(spoken)}, not {language}")
 
 
-def recordings_of(library: Library, profile_id: str) -> tuple[Recording, ...]:
-    return tuple(
-        Recording(str(library.folder / sample.audio_path), sample.reference_text)
-        for sample in library.samples.of_profile(profile_id)
-    )
+def recording_of(library: Library, sample: Sample) -> Recording:
+    return Recording(str(library.folder / sample.audio_path), sample.reference_text)
+
+
+def recordings_of(library: Library | None, profile: ProfileDraft) -> tuple[Recording, ...]:
+    if not (library and isinstance(profile, Profile) and profile.sample_count):
+        return ()
+    return tuple(recording_of(library, sample) for sample in library.samples.of_profile(profile.id))
 
 
 async def voice_of(
@@ -80,7 +84,8 @@ async def voice_of(
         return Voice(description=profile.design_prompt)
     if not recordings:
         raise InvalidInput(f"The profile {profile.name!r} has no samples to clone")
-    return Voice(files=engine.files_to_hear(profile.language), recordings=recordings)
+    files = engine.files_to_hear(profile.language)
+    return Voice(files=files, recordings=recordings, language=profile.language)
 
 
 async def _preset_of(downloads: Downloads, profile: ProfileDraft) -> Preset | None:

@@ -111,3 +111,7 @@ def _parts(text: Traced) -> Iterator[Traced]:
 
 def _next_space(text: str, start: int) -> int:
     return text.find(" ", start) + 1 or len(text)
+
+
+def spoken_form(text: str, language: str) -> str:
+    return " ".join(passage.spoken.text for passage in passages(text, Reading(language)))

@@ -13,10 +13,11 @@ from typing import Any
 import psutil
 
 from voicebox.errors import EngineFailed, NoDevice, NoRoom, Overran
+from voicebox.hearing import Heard, Listening
 from voicebox.process import own_command
-from voicebox.utterance import Take, Utterance
+from voicebox.utterance import Samples, Take, Utterance, Voice
 from voicebox.worker import memory
-from voicebox.worker.protocol import LENGTHS, Message, decode_take
+from voicebox.worker.protocol import LENGTHS, SAMPLE_TYPE, Message, decode_heard, decode_take
 
 CANCEL_GRACE_SECONDS = 0.8
 # A worker that has not run at all for this long is stuck, however slow the machine.
@@ -77,12 +78,30 @@ class Worker:
             await self._cancel()
             raise
 
+    async def fit(self, voice: Voice, seconds: float) -> float:
+        """Works on the voice for about this long, and returns the share that is done."""
+        fields = await self._call(Message("fit", {"voice": asdict(voice), "seconds": seconds}))
+        return float(fields["share"])
+
+    async def hear(self, samples: Samples, offset: float, listening: Listening) -> Heard:
+        fields = {"offset": offset, "listening": asdict(listening)}
+        request = Message("hear", fields, samples.astype(SAMPLE_TYPE).tobytes())
+        return decode_heard(await self._call(request))
+
     async def stop(self) -> None:
         self._is_stopped = True
         with suppress(ProcessLookupError):
             self._process.kill()
         await self._process.wait()
         await asyncio.wait([self._reader, self._listener])
+
+    async def _call(self, request: Message) -> dict[str, Any]:
+        self._ask(request)
+        try:
+            return (await self._next_reply(MOTIONLESS_SECONDS)).fields
+        except asyncio.CancelledError:
+            await self._cancel()
+            raise
 
     async def _describe(self, request: Message) -> str:
         self._ask(request)

@@ -7,18 +7,28 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
-from voicebox.engines.base import Context, Engine
+import numpy as np
+
+from voicebox.engines.base import Context, Engine, Fitter, Listener
 from voicebox.engines.trial import run_trial
 from voicebox.errors import VoiceboxError
+from voicebox.hearing import Listening
 from voicebox.logs import trace_of
 from voicebox.process import die_with_parent, ignore_hangups
 from voicebox.worker.memory import HeapKeeper, loading
-from voicebox.worker.protocol import Message, decode_utterance, encode_take
+from voicebox.worker.protocol import (
+    SAMPLE_TYPE,
+    Message,
+    decode_utterance,
+    decode_voice,
+    encode_take,
+)
 
 # A prepared Piper voice is a whole model, so few are kept.
 PREPARED_VOICES = 3
@@ -43,6 +53,8 @@ class Host:
         handlers: dict[str, Callable[..., Message]] = {
             "load": self._load,
             "speak": self._speak,
+            "fit": self._fit,
+            "hear": self._hear,
             "try": lambda device: Message("done", {"description": run_trial(device)}),
         }
         heap = HeapKeeper()
@@ -50,7 +62,8 @@ class Host:
             request = self._requests.get()
             started = time.monotonic()
             try:
-                self._send(handlers[request.kind](**request.fields))
+                payload = [request.payload] if request.payload else []
+                self._send(handlers[request.kind](*payload, **request.fields))
             except Cancelled:
                 self._send(Message("done"))
             except VoiceboxError as error:
@@ -88,7 +101,7 @@ class Host:
         context = Context(Path(model_folder), Path(cache_folder), self._check_cancelled, **machine)
         with loading():
             self._engine: Engine[Any] = importlib.import_module(module).ENGINE(context)
-        self._prepare = lru_cache(PREPARED_VOICES)(self._engine.prepare)
+        self._prepare = lru_cache(PREPARED_VOICES)(lambda voice: self._engine.prepare(voice))
         return Message("done", {"description": self._engine.description})
 
     def _speak(self, utterance: dict[str, Any]) -> Message:
@@ -97,6 +110,15 @@ class Host:
             self._check_cancelled()
             self._send(encode_take(take))
         return Message("done")
+
+    def _fit(self, voice: dict[str, Any], seconds: float) -> Message:
+        share = cast(Fitter, self._engine).fit(decode_voice(voice), seconds)
+        return Message("done", {"share": share})
+
+    def _hear(self, payload: bytes, offset: float, listening: dict[str, Any]) -> Message:
+        samples = np.frombuffer(payload, SAMPLE_TYPE)
+        heard = cast(Listener, self._engine).hear(samples, offset, Listening(**listening))
+        return Message("done", asdict(heard))
 
 
 def _failure(error: Exception) -> Message:

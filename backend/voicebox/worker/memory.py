@@ -17,6 +17,8 @@ SETTINGS = {
     # oneDNN and torch each keep a kernel for 1,024 shapes, and every chunk brings new ones.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
     "LRU_CACHE_CAPACITY": "256",
+    # NumPy's own threads would spin after its few small products, on the cores that a model needs.
+    "OPENBLAS_NUM_THREADS": "1",
 }
 # Releasing splits huge pages, which slows all later work by about 6%, so sentences never cause it.
 ALLOWED_GROWTH_BYTES = 2**30

@@ -13,7 +13,7 @@ from voicebox.errors import NoRoom
 from voicebox.settings import Limits
 from voicebox.worker.client import Worker
 from voicebox.worker.devices import CPU, Choice, built_for, choose_device
-from voicebox.worker.room import available_mb
+from voicebox.worker.room import Machine, available_mb, usual_room_mb
 
 IDLE_POLL_SECONDS = 1
 
@@ -59,6 +59,10 @@ class Workers:
     def device_so_far(self) -> Choice:
         choosing = self.device_choice()
         return choosing.result() if choosing.done() else Choice(None, "The GPU is being tried")
+
+    async def machine(self) -> Machine:
+        choice = await asyncio.shield(self.device_choice())
+        return Machine(choice.gpu is not None, self._limits.model_memory_mb or usual_room_mb())
 
     def is_loaded(self, name: str) -> bool:
         return name in self._residents and self._residents[name].worker.alive

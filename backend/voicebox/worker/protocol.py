@@ -1,8 +1,9 @@
 """Messages between the server and a worker: two lengths, a JSON object, then raw bytes.
 
 To the worker:    load {module, model_folder, cache_folder, device, free_memory_mb};
-                  speak {utterance}; try {device}; cancel
-From the worker:  audio {rate, words} with float32 samples; working; done {description?};
+                  speak {utterance}; fit {voice, seconds};
+                  hear {offset, listening} with float32 samples; try {device}; cancel
+From the worker:  audio {rate, words} with float32 samples; working; done {...};
                   failed {message, cause?, trace?}
 
 Each request but `cancel` is answered by exactly one `done` or `failed`.
@@ -18,6 +19,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from voicebox.hearing import Heard, Said
 from voicebox.utterance import Audio, Recording, Take, Utterance, Voice, WordTime
 
 LENGTHS = struct.Struct("<II")
@@ -44,12 +46,19 @@ class Message:
         return cls.decode(*map(file.read, LENGTHS.unpack(file.read(LENGTHS.size))))
 
 
-def decode_utterance(fields: dict[str, Any]) -> Utterance:
-    voice = fields["voice"]
+def decode_voice(voice: dict[str, Any]) -> Voice:
     recordings = tuple(Recording(**recording) for recording in voice["recordings"])
-    sequences = {name: tuple(voice[name]) for name in ("files", "blend")}
-    frozen = Voice(**voice | sequences | {"recordings": recordings})
-    return replace(Utterance(**fields), voice=frozen)
+    files, blend = tuple(voice["files"]), tuple(voice["blend"])
+    return replace(Voice(**voice), files=files, blend=blend, recordings=recordings)
+
+
+def decode_utterance(fields: dict[str, Any]) -> Utterance:
+    return replace(Utterance(**fields), voice=decode_voice(fields["voice"]))
+
+
+def decode_heard(fields: dict[str, Any]) -> Heard:
+    segments, words = (tuple(Said(**s) for s in fields[name]) for name in ("segments", "words"))
+    return Heard(fields["until"], fields["language"], segments, words)
 
 
 def encode_take(take: Take) -> Message:

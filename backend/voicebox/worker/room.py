@@ -1,13 +1,28 @@
-"""How much memory another model could take."""
+"""How much memory another model could take, now or at best."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 MB = 2**20
+MODELS_SHARE = 0.6
 # In a container this is its own control group, whose limit the machine's figures leave out.
 CONTROL_GROUP = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Machine:
+    has_gpu: bool
+    memory_mb: int  # The most that a model may count on, whatever is running at the moment.
+
+
+def usual_room_mb(group: Path = CONTROL_GROUP) -> int:
+    total: int = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        total = min(total, int((group / "memory.max").read_text()))
+    return int(MODELS_SHARE * total) // MB
 
 
 def available_mb(group: Path = CONTROL_GROUP) -> int:

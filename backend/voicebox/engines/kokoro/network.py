@@ -1,16 +1,29 @@
 """Kokoro-82M: phoneme tokens and a style in, samples out."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from voicebox.engines.kokoro.prosody import VOCABULARY_SIZE, WIDTH, Prosody, two_way_lstm
-from voicebox.engines.kokoro.styled import LEAK, LeakyBlock
+from voicebox.engines.kokoro.styled import LEAK, LeakyBlock, Style
 from voicebox.engines.kokoro.vocoder import Vocoder
 from voicebox.nn.conv import Conv
 from voicebox.nn.precision import FLOAT32, Precision, tune_convolutions
+
+
+class Score(NamedTuple):
+    """What to say and how: a row of `phonemes` for each frame, and two of each contour."""
+
+    phonemes: Tensor
+    pitch: Tensor
+    energy: Tensor
+
+    def frames(self, start: int, stop: int) -> "Score":
+        halves = slice(2 * start, 2 * stop)
+        return Score(self.phonemes[start:stop], self.pitch[halves], self.energy[halves])
 
 
 class PhonemeEncoder(nn.Module):
@@ -44,7 +57,7 @@ class FrameDecoder(nn.Module):
         self.blocks = nn.ModuleList(LeakyBlock(reminded, self.HIDDEN) for _ in range(3))
         self.blocks.append(LeakyBlock(reminded, WIDTH, double_rate=True))
 
-    def forward(self, phonemes: Tensor, pitch: Tensor, energy: Tensor, style: Tensor) -> Tensor:
+    def forward(self, phonemes: Tensor, pitch: Tensor, energy: Tensor, style: Style) -> Tensor:
         contours = torch.cat([self.pitch_input(pitch[None]), self.energy_input(energy[None])]).T
         reminder = torch.cat([self.summarise(phonemes), contours], dim=1)
         x: Tensor = self.first(torch.cat([phonemes, contours], dim=1), style)
@@ -77,17 +90,18 @@ class Kokoro(nn.Module):
             parameter.data = parameter.clone()
         return self
 
+    @torch.inference_mode()
     def forward(self, tokens: Tensor, style: Tensor, noise: torch.Generator | None) -> Tensor:
         """`noise` draws the source's breath noise, which the published ONNX graph leaves out."""
-        return self.timed(tokens, style, noise, speed=1)[0]
-
-    @torch.inference_mode()
-    def timed(
-        self, tokens: Tensor, style: Tensor, noise: torch.Generator | None, speed: float
-    ) -> tuple[Tensor, Tensor]:
-        """The samples, and how many frames each token lasts."""
         timbre, manner = style.chunk(2)
+        return self.perform(self.compose(tokens, manner, speed=1)[0], timbre, noise)
+
+    def compose(self, tokens: Tensor, manner: Tensor, speed: float) -> tuple[Score, Tensor]:
+        """With how many frames each token lasts."""
         durations, pitch, energy = self.prosody(tokens, manner, speed)
         phonemes = self.encoder(tokens).repeat_interleave(durations, dim=0)
-        frames = self.decoder(phonemes, pitch, energy, timbre)
-        return self.vocoder(frames, pitch, timbre, noise), durations
+        return Score(phonemes, pitch, energy), durations
+
+    def perform(self, score: Score, timbre: Style, noise: torch.Generator | None) -> Tensor:
+        samples: Tensor = self.vocoder(self.decoder(*score, timbre), score.pitch, timbre, noise)
+        return samples

@@ -1,6 +1,8 @@
 """Residual blocks steered by a style vector. Signals are (time, channels)."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -11,6 +13,9 @@ from voicebox.nn.conv import Activation, Conv, snake_
 STYLE_SIZE = 128
 NORM_EPSILON = 1e-5
 LEAK = 0.2
+
+# A style vector, or what takes its place: from a norm and its input to a scale and a shift.
+Style = Tensor | Callable[["Modulation", Tensor], tuple[Tensor, Tensor]]
 
 
 class Modulation(nn.Linear):
@@ -23,17 +28,27 @@ class Modulation(nn.Linear):
         gain, offset = self(style).chunk(2)
         return 1 + gain, offset
 
-    def over_time(self, x: Tensor, style: Tensor) -> tuple[Tensor, Tensor]:
+    def over_time(self, x: Tensor, style: Style) -> tuple[Tensor, Tensor]:
         """Instance norm and the style together, as a scale and a shift for each channel."""
-        # On this layout, twenty times as fast as `torch.var_mean`.
-        mean, variance = torch.batch_norm_update_stats(x, None, None, 0.0)
-        gain, offset = self.gain_and_offset(style)
-        scale = gain * torch.rsqrt(variance + NORM_EPSILON)
-        return scale, offset - mean * scale
+        if not isinstance(style, Tensor):
+            return style(self, x)
+        return scale_and_shift(*moments(x), *self.gain_and_offset(style))
 
-    def leaky(self, x: Tensor, style: Tensor) -> Activation:
+    def leaky(self, x: Tensor, style: Style) -> Activation:
         scale, shift = self.over_time(x, style)
         return lambda rows: F.leaky_relu_(torch.addcmul(shift, rows, scale), LEAK)
+
+
+def moments(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Each channel's mean and variance: on this layout, 20 times as fast as `torch.var_mean`."""
+    return torch.batch_norm_update_stats(x, None, None, 0.0)
+
+
+def scale_and_shift(
+    mean: Tensor, variance: Tensor, gain: Tensor, offset: Tensor
+) -> tuple[Tensor, Tensor]:
+    scale = gain * torch.rsqrt(variance + NORM_EPSILON)
+    return scale, offset - mean * scale
 
 
 class LeakyBlock(nn.Module):
@@ -46,7 +61,7 @@ class LeakyBlock(nn.Module):
         self.shortcut = Conv(inputs, outputs, bias=False) if inputs != outputs else nn.Identity()
         self.doubler = RateDoubler(inputs) if double_rate else None
 
-    def forward(self, x: Tensor, style: Tensor) -> Tensor:
+    def forward(self, x: Tensor, style: Style) -> Tensor:
         activation = self.norm1.leaky(x, style)
         shortcut = self.shortcut(x)
         if self.doubler is None:
@@ -72,6 +87,14 @@ class RateDoubler(nn.Module):
         return torch.stack([x * centre, between], dim=1).flatten(0, 1) + self.bias
 
 
+class Snake(NamedTuple):
+    scale: Tensor
+    shift: Tensor
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return snake_(torch.addcmul(self.shift, rows, self.scale))
+
+
 class SnakeConv(nn.Module):
     """Styled instance norm, Snake and a convolution."""
 
@@ -81,12 +104,8 @@ class SnakeConv(nn.Module):
         self.alpha = nn.Parameter(torch.empty(channels))
         self.conv = Conv(channels, channels, taps, dilation)
 
-    def forward(self, x: Tensor, style: Tensor, residual: Tensor | None = None) -> Tensor:
-        scale, shift = (part * self.alpha for part in self.norm.over_time(x, style))
-
-        def snake(rows: Tensor) -> Tensor:
-            return snake_(torch.addcmul(shift, rows, scale))
-
+    def forward(self, x: Tensor, style: Style, residual: Tensor | None = None) -> Tensor:
+        snake = Snake(*(part * self.alpha for part in self.norm.over_time(x, style)))
         out: Tensor = self.conv(x, snake, residual)
         return out
 
@@ -99,7 +118,7 @@ class SnakeBlock(nn.Module):
         self.dilated = nn.ModuleList(SnakeConv(channels, taps, d) for d in self.DILATIONS)
         self.dense = nn.ModuleList(SnakeConv(channels, taps, 1) for _ in self.DILATIONS)
 
-    def forward(self, x: Tensor, style: Tensor) -> Tensor:
+    def forward(self, x: Tensor, style: Style) -> Tensor:
         for dilated, dense in zip(self.dilated, self.dense, strict=True):
             x = dense(dilated(x, style), style, residual=x)
         return x

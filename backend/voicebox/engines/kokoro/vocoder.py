@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.engines.kokoro.styled import SnakeBlock
+from voicebox.engines.kokoro.styled import SnakeBlock, Style
 from voicebox.nn.conv import Conv, Upsample
 from voicebox.nn.istft import inverse_stft
 
@@ -64,7 +64,7 @@ class Stage(nn.Module):
         self.source_block = SnakeBlock(channels, source_taps)
         self.blocks = nn.ModuleList(SnakeBlock(channels, taps) for taps in self.TAPS)
 
-    def forward(self, x: Tensor, source: Tensor, style: Tensor) -> Tensor:
+    def forward(self, x: Tensor, source: Tensor, style: Style) -> Tensor:
         excitation = self.source_block(self.source_input(source), style)
         x = self.upsample(x, partial(F.leaky_relu, negative_slope=0.1))
         # A centred STFT has one frame more than the signal; reflection supplies it.
@@ -88,7 +88,7 @@ class Vocoder(nn.Module):
         self.head = Conv(128, SPECTRUM_SIZE, 7)
 
     def forward(
-        self, x: Tensor, pitch: Tensor, style: Tensor, noise: torch.Generator | None
+        self, x: Tensor, pitch: Tensor, style: Style, noise: torch.Generator | None
     ) -> Tensor:
         source = self.source(pitch, noise)
         padded = F.pad(source, (0, 0, FINE_STRIDE // 2, FINE_STRIDE // 2))

@@ -30,7 +30,7 @@ from voicebox.nn.mel import htk_log_mel
 from voicebox.nn.placement import Placement
 from voicebox.nn.sampling import Randomness
 from voicebox.nn.weights import Weights
-from voicebox.text.passages import Reading, passages
+from voicebox.text.passages import spoken_form
 from voicebox.utterance import Audio, Take, Utterance, Voice
 
 # Every take works through the recordings again, and the model was trained on up to 30 s in all.
@@ -78,8 +78,7 @@ class LuxEngine:
         recordings, prompts = voice.recordings[:MAX_RECORDINGS], []
         seconds = min(SECONDS_FOR_EACH, SECONDS_FOR_ALL / len(recordings))
         for recording in recordings:
-            read = passages(recording.transcript, Reading("en"))
-            words = " ".join(passage.spoken.text for passage in read).split()
+            words = spoken_form(recording.transcript, "en").split()
             identity, hear = (
                 f"{self._identity} {seconds} {words}",
                 partial(self.hear, words, seconds),

@@ -19,6 +19,7 @@ ESPEAK_ACCENTS = {
     "i": ("it", espeak_spelling.ITALIAN),
     "p": ("pt-br", espeak_spelling.PORTUGUESE),
 }
+ACCENTS = dict(zip("en es fr hi it ja pt zh".split(), "aefhijpz", strict=True))
 LATIN = regex.compile(r"\p{Latin}++(?:[' -]\p{Latin}++)*+")
 
 
