@@ -9,9 +9,12 @@ import pytest
 
 from gate import RowFailure
 from gate.audio import check_audio
-from gate.rows import Row
+from gate.rows import ROWS, TEXT, Row, select
 from gate.run import main
-from support import PROGRAM, tone, wav
+from gate.words import check_words
+from support import PROGRAM, installed, tone, wav
+from voicebox.models.catalogue import PIPER
+from voicebox.models.whisper import DEFAULT_WHISPER
 
 
 @pytest.fixture
@@ -61,6 +64,30 @@ def test_each_fault_fails_its_own_row_and_no_other(gate, tmp_path):
         "passed",
     )
     assert list(tmp_path.glob("voicebox-gate-*/generations/*.wav"))
+
+
+def test_sound_that_is_not_the_words_fails_only_when_words_are_checked(gate, tmp_path):
+    installed(PIPER), installed(DEFAULT_WHISPER)
+    # The second is tones, in the name of a model with real weights.
+    rows = [Row("piper", "piper", preset=PIPER.default_preset), Row("dummy", "piper")]
+    assert gate("--check-words", "--whisper=base", rows=rows) == 1
+    spoken, tones = report(tmp_path)["rows"]
+    assert (spoken["result"], "brown fox" in spoken["heard"]) == ("passed", True)
+    assert "Whisper heard ''" in tones["error"]
+    assert gate(rows=rows[1:]) == 0
+
+
+@pytest.mark.parametrize("heard", [TEXT[:30], TEXT[16:], f"{TEXT} The lazy dog.", "Good morning."])
+def test_lost_or_added_words_do_not_pass(heard):
+    check_words(TEXT, "the quick brown fox jumped over the lazy dog")
+    with pytest.raises(RowFailure, match="should have said"):
+        check_words(TEXT, heard)
+
+
+def test_the_cloned_kokoro_row_has_its_own_name():
+    assert [row.label for row in select(ROWS, {"kokoro"}, set())] == ["kokoro"]
+    assert [row.clones for row in select(ROWS, {"kokoro_clone"}, set())] == [True]
+    assert "kokoro" not in {row.engine for row in select(ROWS, set(), {"kokoro"})}
 
 
 def test_missing_weights_fail_with_that_reason(gate, tmp_path, hub, monkeypatch):

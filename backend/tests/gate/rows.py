@@ -60,11 +60,12 @@ LANGUAGE_ROWS = tuple(
     for language, preset, text in (
         ("es", "ef_dora", "El tren sale dentro de 25 minutos."),
         ("fr", "ff_siwis", "Le train part dans 25 minutes."),
-        ("hi", "hf_alpha", "गाड़ी 25 मिनट में चलेगी।"),
+        ("hi", "hf_alpha", "मेरे पास 25 किताबें हैं।"),
         ("it", "if_sara", "Il treno parte tra 25 minuti."),
         ("ja", "jf_alpha", "電車は25分後に出ます。何をしますか。"),
         ("pt", "pf_dora", "O trem sai em 25 minutos."),
-        ("zh", "zf_xiaoxiao", "火车25分钟后出发。"),
+        # In characters that both scripts share, as Whisper writes either.
+        ("zh", "zf_xiaoxiao", "我明天去北京，住25天。"),
     )
 )
 
