@@ -34,7 +34,7 @@ class Sandbox:
     def read_only(self, folder):
         self.run("mount", "--bind", "-o", "ro", folder, folder)
         yield
-        self.run("umount", folder)
+        self.run("umount", "--lazy", folder)  # The server may still be closing a file.
 
 
 @contextmanager

@@ -126,6 +126,7 @@ def test_nothing_outlives_the_server_and_the_next_runs_its_queue(start_api, endi
     api = start_api()
     profile_id = api.profile(default_engine="dummy")
     sample = api.upload(profile_id, wav(tone(3))).json()
+    del sample["warning"]
     done = api.finish(profile_id, seed=1)
     audio = api.http.get(f"/audio/{done}").content
     stuck = api.start_faulty(profile_id, "spin" if ending != "desktop" else "hang")

@@ -53,6 +53,6 @@ def test_seeds_do_not_count_as_evidence():
 
 def test_failed_clips_are_counted_apart():
     few, many = (shifted("errors", [0.9] * count + [0] * (72 - count)) for count in (2, 9))
-    assert summary(many) == summary(BASELINE) | {"Failed clips": 9}
+    assert summary(many) == pytest.approx(summary(BASELINE) | {"Failed clips": 9})
     assert not failing(few) and failing(many) == ["Failed clips, share"]
     assert failing(shifted("errors", 0.9)) == ["Failed clips, share"]

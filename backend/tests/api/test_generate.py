@@ -31,6 +31,7 @@ def test_a_generation_from_request_to_audio(api):
         "source": "manual",
         "progress": 100,
         "queue_position": 0,
+        "fitting_voice": False,
     }
     response = api.http.get(f"/audio/{generation_id}")
     assert response.headers["content-type"] == "audio/wav"
@@ -171,4 +172,4 @@ def test_a_bad_request_is_refused_before_it_is_queued(api, fields, status, cause
 
 def test_a_clone_is_never_spoken_in_another_voice(api):
     profile_id = api.profile()
-    assert "cannot clone" in api.post_generate(profile_id, engine="kokoro").json()["detail"]
+    assert "cannot clone" in api.post_generate(profile_id, engine="piper").json()["detail"]

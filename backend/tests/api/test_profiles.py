@@ -36,7 +36,7 @@ def test_a_new_profile_has_every_field_of_the_contract(api):
         (PRESET | {"voice_type": "cloned"}, "cannot have preset_engine"),
         ({"voice_type": "designed", "design_prompt": " "}, "needs a design_prompt"),
         ({"design_prompt": "Deep"}, "cannot have a design_prompt"),
-        ({"default_engine": "kokoro"}, "cannot clone"),
+        ({"default_engine": "piper"}, "cannot clone"),
     ],
 )
 def test_contradictory_profiles_are_refused(api, fields, cause):

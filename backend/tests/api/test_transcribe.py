@@ -16,13 +16,21 @@ from voicebox.text.passages import spoken_form
 
 TEXT = "The children walked to school in the morning. Nobody wanted to miss the first lesson."
 OTHER = "Please close the window before you leave the house tonight, because it is going to rain."
+# With those two, more than a window without a repeat, which Whisper would take for its own fault.
+MORE = [
+    "My brother painted the kitchen yellow while we were visiting our cousins in the country.",
+    "The little black kitten was sleeping under the table when the guests finally arrived for dinner.",
+    "She opened the letter slowly and started to smile before she had reached the second page.",
+    "Every summer we spend a week beside the lake, where the water is always clear and cold.",
+]
 
 
 @pytest.fixture(scope="module")
 def speech(api):
     installed(DEFAULT_WHISPER), installed(PIPER)
     profile_id = api.preset("piper", PIPER.default_preset)
-    return {text: decoded(api.speak(profile_id, text, seed=1)).samples for text in (TEXT, OTHER)}
+    texts = TEXT, OTHER, *MORE
+    return {text: decoded(api.speak(profile_id, text, seed=1)).samples for text in texts}
 
 
 @pytest.fixture
@@ -59,7 +67,7 @@ def test_a_language_is_found_or_given(api, speech):
 
 @pytest.mark.parametrize("gap", [0, 0.3, 11, 33])
 def test_no_word_is_lost_or_repeated_where_windows_meet(api, speech, gap):
-    texts = [TEXT, OTHER] * (2 if gap > 1 else 4)
+    texts = [*speech][:3] if gap > 1 else [*speech, TEXT]
     samples = np.concatenate([part for text in texts for part in (quiet(gap), speech[text])])
     heard = transcribe(api, wav(samples), language="en").json()
     assert words(heard["text"]) == words(" ".join(texts))
@@ -112,7 +120,7 @@ def test_it_waits_for_a_missing_model_or_says_why_it_cannot_have_it(
 
 
 def test_a_long_recording_lets_speech_pass_and_stops_when_its_client_leaves(start_api, speech):
-    api, long = start_api(), wav(np.tile(np.r_[speech[TEXT], speech[OTHER]], 150))
+    api, long = start_api(), wav(np.concatenate([*speech.values()] * 30))
     request = api.http.build_request("POST", "/transcribe", files={"file": ("a", long)})
     headers = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
     with socket.create_connection((request.url.host, request.url.port)) as connection:

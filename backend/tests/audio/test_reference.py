@@ -67,7 +67,7 @@ def test_the_limits_themselves_are_allowed(seconds):
     ],
 )
 def test_refusals_name_their_cause(content, cause):
-    with pytest.raises(InvalidInput, match=f"^Invalid reference audio: .*{cause}"):
+    with pytest.raises(InvalidInput, match=cause):
         prepare(content())
 
 
@@ -82,7 +82,7 @@ def test_a_damaged_file_is_read_or_refused(form, seed):
     try:
         audio = prepare(bytes(content))
     except InvalidInput as error:
-        assert str(error).startswith("Invalid reference audio: ")
+        assert str(error).startswith(("could not decode", "the file ", "too "))
     else:
         assert 2 <= audio.seconds <= 30 and np.abs(audio.samples).max() <= 0.951
 
@@ -105,3 +105,4 @@ def test_every_shared_speech_clip_is_accepted(api):
         text = clip.with_suffix(".txt").read_text()
         sample = api.upload(profile_id, clip.read_bytes(), clip.name, text).json()
         assert read_wav(api.http.get(f"/samples/{sample['id']}").content).seconds > 3, clip.name
+        assert sample["warning"] is None

@@ -14,6 +14,7 @@ from voicebox.models.luxtts import LUXTTS
 from voicebox.models.qwen import QWEN
 from voicebox.models.store import ModelStore
 from voicebox.models.tada import TADA
+from voicebox.models.whisper import WHISPERS
 
 WRITERS = {
     QWEN.module: qwen.write,
@@ -37,6 +38,9 @@ def fill(folder, even_if_installed=False):
                 names.append(model.name)
             elif installed.repository(model).exists():
                 store.repository(model).symlink_to(installed.repository(model))
+    for model in () if even_if_installed else WHISPERS.values():
+        if installed.is_downloaded(model):
+            store.repository(model).symlink_to(installed.repository(model))
     return names
 
 

@@ -19,9 +19,9 @@ from voicebox.errors import EngineFailed
 
 HIGHEST_PITCH_HZ, VOICED_CONFIDENCE, MIN_VOICED_FRAMES = 600, 0.5, 20
 LOWEST_OF_MEDIAN, HIGHEST_OF_MEDIAN = 0.66, 2.2
-# Readers are 3.7 to 4.6 from their own text, up to 5 in a room or on a telephone, and 5.1 to 5.7
-# from another. A fit to the wrong text would garble every word.
-MAX_DISTANCE = 5.15
+# As a share of the distance from the recording played backwards. Readers are 0.7 to 0.85 from their
+# own text, up to 0.91 in loud noise, and about 1 from another, whose fit would garble every word.
+MAX_DISTANCE = 0.92
 # About the level of Kokoro's own speech.
 LEVEL = 0.06
 # In mel frames. A longer pause does not make a speaker slow.
@@ -67,7 +67,7 @@ class Example(NamedTuple):
 
     def frames_for(self, ours: Tensor) -> Tensor:
         frames, distance = align(ours, self.mels)
-        if distance > MAX_DISTANCE:
+        if distance > MAX_DISTANCE * align(ours, self.mels.flip(0))[1]:
             raise EngineFailed(
                 f"A sample does not say {self.transcript[:60]!r}, or is too noisy to follow; "
                 "correct its transcript, or record it again"

@@ -109,5 +109,6 @@ def tone_between(ours: Tensor, theirs: Tensor, bands: int) -> Tensor:
 def recorded_bands(ours: Tensor, theirs: Tensor) -> int:
     """How many lie safely under the cut of a telephone, a codec or a low sample rate."""
     gaps = (theirs.mean(dim=0) / ours.mean(dim=0)).log()
-    present = int((gaps > gaps[: BANDS // 2].median() + ABSENT).nonzero().max()) + 1
-    return present if present == BANDS else max(present - 2, 1)
+    low, high = gaps.chunk(2)
+    absent = (high < low.median() + ABSENT).nonzero()
+    return len(low) + int(absent.min()) - 2 if len(absent) else BANDS
