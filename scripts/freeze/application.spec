@@ -16,7 +16,7 @@ UNUSED = [
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",
-    "marine", "sudachidict_core",
+    "marine", "sudachidict_core", "hf_xet",
     "charset_normalizer", "markdown_it", "requests", "rich", "urllib3",
 ]
 
@@ -42,6 +42,7 @@ analysis = Analysis(
         *collect_data_files("proces"),
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
         *collect_data_files("swift_f0", includes=["*.onnx"]),
+        *copy_metadata("swift-f0"),
         *copy_metadata(watermark.PACKAGE),
         (str(marker), str(Path(watermark.WEIGHTS_FILE).parent)),
     ],

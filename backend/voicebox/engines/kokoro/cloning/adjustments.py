@@ -8,7 +8,7 @@ from voicebox.engines.kokoro.network import Kokoro
 from voicebox.engines.kokoro.styled import Modulation, Style, scale_and_shift
 
 # The vocoder buzzes if it moves as fast as the decoder.
-RATES = {"decoder": 0.04, "vocoder": 0.014}
+RATES = {"decoder": 0.055, "vocoder": 0.014}
 # What reads only the harmonic source gains nothing, and would add a quarter to the work.
 SOURCE_PART = ".source_block."
 # Adam's, which is written out because `torch.optim` imports torch's compiler.

@@ -21,10 +21,11 @@ from voicebox.engines.kokoro.styled import STYLE_SIZE, Modulation, Style, moment
 from voicebox.engines.kokoro.vocoder import SAMPLE_RATE
 
 # More speech than this gets more steps, by the square root.
-STEPS, USUAL_SECONDS = 160, 20
+STEPS, USUAL_SECONDS = 200, 20
 WARM_UP_STEPS, REALIGN_SHARE, PREPARATION_SHARE = 5, 0.3, 0.1
-# In frames. Many short excerpts teach more than a few long ones in the same time.
-EXCERPT, CONTEXT, PIECE = 20, 4, 160
+# In frames. Many short excerpts teach more than a few long ones in the same time; shorter still,
+# they make the voice rough.
+EXCERPT, CONTEXT, PIECE = 16, 3, 160
 # The mel frames at each end of an excerpt, whose windows reach beyond it.
 EDGE = 2
 STYLE_ROW = 100

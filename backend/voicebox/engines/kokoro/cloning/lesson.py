@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
-from swift_f0 import SwiftF0
-from swift_f0.core import FRAME_PERIOD
 from torch import Tensor
 
 from voicebox.engines.kokoro.cloning.likeness import LOWEST_PITCH_HZ, transposed
@@ -28,7 +26,7 @@ LEVEL = 0.06
 SHORT_PAUSE = 13
 SLOWEST, FASTEST = 0.8, 1.25
 # A request's own speed comes on top of this, and Kokoro slurs when it is rushed.
-FASTEST_SPOKEN = 1.1
+FASTEST_SPOKEN = 1
 FLATTEST, LIVELIEST = 0.9, 1.4
 
 
@@ -43,6 +41,8 @@ class Example(NamedTuple):
 
     @classmethod
     def of(cls, transcript: str, passes: list[Tensor], samples: Tensor) -> "Example":
+        from swift_f0.core import FRAME_PERIOD, SwiftF0  # Presets need not wait for onnxruntime.
+
         samples = samples * (LEVEL / samples.std())
         mels = Mels()(samples)
         found = SwiftF0(spin=False).detect(

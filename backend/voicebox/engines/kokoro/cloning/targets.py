@@ -11,7 +11,7 @@ from voicebox.engines.kokoro.cloning.spectra import BANDS, is_loud, recorded_ban
 COMPRESSION = 0.15
 STOCK_WEIGHT, AVERAGE_WEIGHT, CONTRAST_WEIGHT = 0.3, 0.5, 1.5
 HARMONIC_BANDS = 7
-RECENT_ATTEMPTS = 40
+RECENT_ATTEMPTS = 50
 
 
 class Targets:
