@@ -19,7 +19,7 @@ OTHER = "Please close the window before you leave the house tonight, because it 
 # With those two, more than a window without a repeat, which Whisper would take for its own fault.
 MORE = [
     "My brother painted the kitchen yellow while we were visiting our cousins in the country.",
-    "The little black kitten was sleeping under the table when the guests finally arrived for dinner.",
+    "The little black kitten was sleeping under the table when the guests arrived for dinner.",
     "She opened the letter slowly and started to smile before she had reached the second page.",
     "Every summer we spend a week beside the lake, where the water is always clear and cold.",
 ]

@@ -60,7 +60,7 @@ LANGUAGE_ROWS = tuple(
     for language, preset, text in (
         ("es", "ef_dora", "El tren sale dentro de 25 minutos."),
         ("fr", "ff_siwis", "Le train part dans 25 minutes."),
-        ("hi", "hf_alpha", "मेरे पास 25 किताबें हैं।"),
+        ("hi", "hf_alpha", "हम सब 25 साल से इस देश में एक साथ काम कर रहे हैं।"),
         ("it", "if_sara", "Il treno parte tra 25 minuti."),
         ("ja", "jf_alpha", "電車は25分後に出ます。何をしますか。"),
         ("pt", "pf_dora", "O trem sai em 25 minutos."),

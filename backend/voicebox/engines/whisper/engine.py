@@ -27,9 +27,11 @@ UNSURE_SAMPLES = HEARING_RATE // 2
 # A window whose speech starts later than this is moved there, so that it holds more.
 LATE_SAMPLES = 5 * HEARING_RATE
 # Whisper pads every clip to 30 s, and most of its time goes to that silence. Up to `small`, it
-# hears as well with this much of it; with less, it starts to repeat itself.
-ENOUGH_PADDING_SAMPLES, MAX_BRIEF_LAYERS = 8 * HEARING_RATE, 12
-SHORTEST_BRIEF_SAMPLES, LONGEST_BRIEF_SAMPLES = 15 * HEARING_RATE, 26 * HEARING_RATE
+# hears as well with this much of it. The larger sizes have not been tried.
+ENOUGH_PADDING_SAMPLES, MAX_BRIEF_LAYERS = 4 * HEARING_RATE, 12
+SHORTEST_BRIEF_SAMPLES, LONGEST_BRIEF_SAMPLES = 10 * HEARING_RATE, 22 * HEARING_RATE
+# Telling the language of a word or two takes a little more.
+SHORTEST_TO_TELL_SAMPLES = 15 * HEARING_RATE
 # A brief hearing that is less sure or more repetitive than this is done again in full.
 SURE_LOG_PROBABILITY, REPETITIVE_COMPRESSION = -0.5, 1.6
 
@@ -87,7 +89,8 @@ class WhisperEngine:
         )
 
     def _segments(self, samples: Samples, listening: Listening) -> list[Any]:
-        padded = max(len(samples) + ENOUGH_PADDING_SAMPLES, SHORTEST_BRIEF_SAMPLES)
+        shortest = SHORTEST_BRIEF_SAMPLES if listening.language else SHORTEST_TO_TELL_SAMPLES
+        padded = max(len(samples) + ENOUGH_PADDING_SAMPLES, shortest)
         is_timed = listening.time_segments or listening.time_words
         if self._can_be_brief and padded <= LONGEST_BRIEF_SAMPLES and not is_timed:
             found = self._run(samples, listening, padded, without_timestamps=True, temperature=0)
