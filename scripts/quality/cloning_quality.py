@@ -66,7 +66,7 @@ def try_reader(
         f"{judges.speaker(sample) @ speakers[reader]:.3f}, the nearest rival {rival:.3f}), "
         f"MOS {fmean(clip.naturalness for clip in clips):.2f} ({judges.naturalness(sample):.2f}), "
         f"errors {fmean(clip.errors for clip in clips):.1%}, "
-        f"{sample.seconds:.0f} s fitted in {seconds:.0f} s",
+        f"first speech in {seconds:.0f} s",
         flush=True,
     )
     return clips, similarity > rival and seconds < MAX_FIT_SECONDS

@@ -33,6 +33,8 @@ def clone(data, *arguments, **variables):
     return subprocess.run(command, capture_output=True, text=True, env=environment(**variables))
 
 
+@pytest.mark.frozen
+@pytest.mark.usefixtures("executable")  # A whole fit takes a minute, so CI runs it only once.
 def test_the_command_makes_a_voice_that_a_running_server_speaks_at_once(
     start_api, sample, tmp_path
 ):
