@@ -68,7 +68,8 @@ class KokoroEngine:
         """A blend speaks with the accent of its first voice."""
         if voice.preset is None:
             likeness = self._clones.likeness(voice)
-            return KokoroVoice(self._readers.of("a"), likeness.styles, likeness)
+            reader = self._readers.of(ACCENTS[voice.language or "en"])
+            return KokoroVoice(reader, likeness.styles, likeness)
         weighted = zip(voice.blend or (1,), voice.files, strict=True)
         styles = torch.stack([weight * self._styles(file) for weight, file in weighted]).sum(dim=0)
         return KokoroVoice(self._readers.of(voice.preset[0]), styles)

@@ -17,7 +17,7 @@ from voicebox.engines.kokoro.cloning.likeness import Likeness
 from voicebox.engines.kokoro.cloning.spectra import HOP, Mels
 from voicebox.engines.kokoro.cloning.targets import Targets
 from voicebox.engines.kokoro.network import Kokoro, Score
-from voicebox.engines.kokoro.styled import STYLE_SIZE, Modulation, Style, moments
+from voicebox.engines.kokoro.styled import STYLE_SIZE, Modulation, Style, moments, scale_and_shift
 from voicebox.engines.kokoro.vocoder import SAMPLE_RATE
 
 # More speech than this gets more steps, by the square root.
@@ -60,8 +60,9 @@ def _stock_reading(
     seen, mels = defaultdict(list), []
 
     def noting(norm: Modulation, x: Tensor) -> tuple[Tensor, Tensor]:
-        seen[norm].append(torch.stack(moments(x)))
-        return norm.over_time(x, style)
+        mean, variance = moments(x)
+        seen[norm].append(torch.stack([mean, variance]))
+        return scale_and_shift(mean, variance, *norm.gain_and_offset(style))
 
     length = len(score.phonemes)
     edges = torch.linspace(0, length, math.ceil(length / PIECE) + 1).round().long().tolist()
