@@ -5,6 +5,8 @@ test [ARGS]     the tests; arguments go to pytest
 lint            ruff and mypy
 check           lint, then test
 build           dist/voicebox-server
+build --gpu cuda|rocm
+                the folder that the desktop app launches for that GPU, and its archive
 e2e [ARGS]      the release gate; arguments go to it
 contract [ENGINE...]
                 what every model must do, on those that are installed
@@ -13,6 +15,7 @@ stand-ins FOLDER
 bench [ARGS]    speed, beside the peers
 bench qwen|chatterbox|tada|luxtts [ARGS]
                 an engine on random weights, beside its makers' package
+bench library   history with 50,000 generations, start-up, and a two-hour story
 bench whisper SPEECH_FILE...
                 transcription beside transformers: speed and word errors
 quality [ARGS]  word errors, likeness, loudness and pitch on a corpus; it compares two settings
@@ -26,6 +29,7 @@ parity phonemes TEXT_FILE
 parity languages
                 each of Kokoro's languages through the executable, transcribed
 parity decoder  the shared decoder beside transformers, on GPT-2 and SmolLM2
+parity chat     the language model beside transformers, on a tiny Qwen3 and on SmolLM2
 parity qwen|chatterbox|tada|luxtts [ARGS]
                 an engine beside its makers' package
 parity wav2vec2 SPEECH_FILE...
@@ -35,13 +39,24 @@ parity watermark [SPEECH_FILE...]
 lock            rewrite requirements/ from pyproject.toml (needs uv)
 """
 
+import argparse
 import os
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from environments import CHATTERBOX, DEVELOPMENT, MAKERS, PARITY, QUALITY, ROOT, TADA, Environment
+from environments import (
+    CHATTERBOX,
+    DEVELOPMENT,
+    GPU_BUILDS,
+    MAKERS,
+    PARITY,
+    QUALITY,
+    ROOT,
+    TADA,
+    Environment,
+)
 
 GATE = "backend/tests/test_all_models_e2e.py"
 REFERENCE_VOICE = ROOT / "backend/tests/fixtures/reference_voice.wav"
@@ -92,8 +107,13 @@ def check() -> None:
     test()
 
 
-def build() -> None:
-    call("scripts/freeze/build.py")
+def build(*arguments: str) -> None:
+    parser = argparse.ArgumentParser("dev.py build")
+    parser.add_argument("--gpu", choices=GPU_BUILDS)
+    if kind := parser.parse_args(arguments).gpu:
+        subprocess.run(GPU_BUILDS[kind].python(ROOT / "scripts/freeze/build.py", kind), check=True)
+    else:
+        call("scripts/freeze/build.py")
 
 
 def e2e(*arguments: str) -> None:
@@ -118,6 +138,8 @@ def stand_ins(*arguments: str) -> None:
 def bench(*arguments: str) -> None:
     if arguments and (engine := arguments[0]) in MAKERS:
         return measure(MAKERS[engine], ROOT / f"scripts/bench/{engine}_speed.py", *arguments[1:])
+    if arguments[:1] == ("library",):
+        return measure(DEVELOPMENT, ROOT / "scripts/bench/library_speed.py", *arguments[1:])
     fetch_models()
     if arguments[:1] == ("whisper",):
         return measure(QUALITY, ROOT / "scripts/bench/whisper_speed.py", *arguments[1:])
@@ -141,9 +163,9 @@ def parity(check: str = "", *arguments: str) -> None:
     if not script.exists():
         names = (path.stem.removesuffix("_parity") for path in script.parent.glob("*_parity.py"))
         sys.exit(f"usage: dev.py parity {'|'.join(sorted(names))} [ARGS]")
-    if check in ("kokoro", "phonemes", "languages"):
+    if check in ("kokoro", "phonemes", "languages", "chat"):
         fetch_models()
-    environments = MAKERS | {"watermark": CHATTERBOX, "wav2vec2": TADA}
+    environments = MAKERS | {"watermark": CHATTERBOX, "wav2vec2": TADA, "chat": QUALITY}
     measure(environments.get(check, PARITY), script, *arguments)
 
 
@@ -159,7 +181,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
 
 def main(name: str = "", *arguments: str) -> int:
     command = {command.__name__.replace("_", "-"): command for command in COMMANDS}.get(name)
-    if command is None or (arguments and command in (lint, check, build, lock)):
+    if command is None or (arguments and command in (lint, check, lock)):
         print(__doc__, file=sys.stderr)
         return 2
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Tests and peers import onnxruntime themselves.

@@ -6,12 +6,13 @@ import re
 import subprocess
 import sys
 import venv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# PyPI's torch for Linux brings gigabytes of CUDA libraries. This is its makers' CPU build.
-TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+# PyPI's torch for Linux brings gigabytes of CUDA libraries. Its makers keep their other builds here.
+TORCH_INDEX = "https://download.pytorch.org/whl"
+PYPI_TORCH_BUILD = "cu130"
 CUDA_PACKAGE = re.compile(r"nvidia-|cuda-|triton==")
 
 
@@ -21,6 +22,7 @@ class Environment:
     lock: Path
     groups: tuple[str, ...]
     without_dependencies: tuple[str, ...] = ()
+    torch_build: str = "cpu"
 
     def program(self, name: str) -> Path:
         return self.folder / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
@@ -53,22 +55,34 @@ class Environment:
         pins = [pin for pin in self.lock.read_text().splitlines() if not CUDA_PACKAGE.match(pin)]
         self.lock.write_text("\n".join([*pins, *self.without_dependencies, ""]))
 
+    def _install_torch(self, pip: list[str]) -> None:
+        pin = next(pin for pin in self.lock.read_text().split() if pin.startswith("torch=="))
+        wanted, index = f"{pin}+{self.torch_build}", f"{TORCH_INDEX}/{self.torch_build}"
+        if self.torch_build != "cpu":
+            pip = [word for word in pip if word != "--no-deps"]  # The lock has no GPU libraries.
+        elif sys.platform != "linux":
+            return
+        on_pypi = (sys.platform, self.torch_build) == ("linux", PYPI_TORCH_BUILD)
+        # An index that pip is configured with comes first, for machines behind a mirror.
+        first = pin.replace("==", "===") if on_pypi else wanted
+        if subprocess.run([*pip, first], capture_output=True).returncode != 0:
+            subprocess.run([*pip, wanted, "--index-url", index], check=True)
+
     def _install(self) -> None:
         print(f"Setting up {self.folder.relative_to(ROOT)} ...", file=sys.stderr)
         venv.create(self.folder, clear=True, with_pip=True)
         pip = [str(self.program("python")), "-m", "pip", "install", "--quiet", "--no-deps"]
-        if sys.platform == "linux":
-            pins = self.lock.read_text().split()
-            torch = next(f"{pin}+cpu" for pin in pins if pin.startswith("torch=="))
-            # An index that pip is configured with comes first, for machines behind a mirror.
-            if subprocess.run([*pip, torch], capture_output=True).returncode != 0:
-                subprocess.run([*pip, torch, "--index-url", TORCH_CPU_INDEX], check=True)
+        self._install_torch(pip)
         # misaki caps its Python version for the sake of spaCy, which its lexicons do not need.
         subprocess.run([*pip, "--ignore-requires-python", "--requirement", self.lock], check=True)
         subprocess.run([*pip, "--no-build-isolation", "--editable", ROOT], check=True)
 
 
 DEVELOPMENT = Environment(ROOT / ".venv", ROOT / "requirements/dev.txt", ("dev", "bench"))
+GPU_BUILDS = {
+    kind: replace(DEVELOPMENT, folder=ROOT / f"build/{kind}-venv", torch_build=build)
+    for kind, build in (("cuda", "cu130"), ("rocm", "rocm7.2"))
+}
 PARITY = Environment(
     ROOT / "build/parity-venv",
     ROOT / "requirements/parity.txt",

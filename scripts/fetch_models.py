@@ -17,6 +17,7 @@ from voicebox.folders import find_folders
 from voicebox.models.catalogue import KOKORO, PIPER
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Model
+from voicebox.models.llms import SMALL_CHAT_MODEL
 from voicebox.models.store import ModelStore
 from voicebox.models.whisper import DEFAULT_WHISPER
 
@@ -48,7 +49,7 @@ def copy_voices_from_package(store: ModelStore, model: Model) -> None:
 
 def main() -> None:
     store = ModelStore(find_folders().models)
-    for model in (*KOKORO.models, *PIPER.models, DEFAULT_WHISPER):
+    for model in (*KOKORO.models, *PIPER.models, DEFAULT_WHISPER, SMALL_CHAT_MODEL):
         asyncio.run(fetch(store, model))
     copy_voices_from_package(store, KOKORO.model(None))
 

@@ -93,6 +93,15 @@ def plain_words(text):
     return " ".join(re.findall(r"[\w']+", "".join(letters)))
 
 
+def pitch(audio):
+    spectrum = np.abs(np.fft.rfft(audio.samples))
+    return spectrum.argmax() / audio.seconds
+
+
+def effect(kind, **params):
+    return {"type": kind, "enabled": True, "params": params}
+
+
 def environment(**variables):
     return os.environ | {name: str(value) for name, value in variables.items()}
 
@@ -160,6 +169,17 @@ class Api:
 
     def ok(self, method, path, **arguments):
         return client.checked(self.http.request(method, path, **arguments)).json()
+
+    def refusal(self, method, path, **arguments):
+        response = self.http.request(method, path, **arguments)
+        assert response.is_error, response.text
+        return response.status_code, response.json()["detail"]
+
+    def audio(self, path):
+        return read_wav(client.checked(self.http.get(path)).content)
+
+    def imported(self, content, name="clip.wav"):
+        return self.ok("POST", "/generate/import", files={"file": (name, content)})["id"]
 
     def profile(self, **fields):
         return self.ok("POST", "/profiles", json={"name": uuid4().hex, **fields})["id"]

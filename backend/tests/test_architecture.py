@@ -13,17 +13,19 @@ MODULES = {
 }
 
 BASICS = {
-    "__init__", "errors", "files", "folders", "hearing", "lifetime", "logs", "process",
-    "settings", "utterance", "watched",
+    "__init__", "chains", "chatting", "clock", "errors", "files", "folders", "hearing",
+    "lifetime", "logs", "process", "settings", "utterance", "watched",
 }  # fmt: skip
 MAY_IMPORT = {
     "__main__": {"cli"},
     "cli": {"server", "commands", "worker"},
     "commands": {"speech", "library", "models", "text", "audio"},
-    "server": {"app", "library"},
-    "app": {"api", "speech", "library"},
-    "api": {"speech", "library", "models", "text", "audio"},
+    "server": {"app", "exchange", "library"},
+    "app": {"api", "speech", "library", "models"},
+    "api": {"exchange", "speech", "library", "models", "text", "audio"},
     "speech": {"library", "models", "text", "audio", "worker"},
+    "exchange": {"speech", "library", "text", "audio"},
+    "library": {"audio"},
     "worker": {"engines"},
     "engines": {"nn", "text", "audio"},
 }

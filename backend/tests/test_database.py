@@ -54,7 +54,13 @@ def test_a_folder_from_the_first_schema_opens_whole_and_its_jobs_retry(start_api
         insert(connection, "profiles", profile | preset)
         row = {"id": "g", "profile_id": "p", "status": "failed", "created_at": "1", "text": "a b"}
         insert(connection, "generations", row | {"settings": json.dumps(settings)})
+        done = {"id": "d", "status": "completed", "audio_path": "generations/d.wav", "duration": 2}
+        insert(connection, "generations", row | done | {"settings": settings, "text": "Old words"})
     api = start_api()
     assert api.ok("GET", "/pronunciations") == []
+    (item,) = api.ok("GET", "/history?search=words")["items"]
+    (version,) = item["versions"]
+    assert (version["label"], version["audio_path"]) == ("original", "generations/d.wav")
+    assert version["is_default"] and item["active_version_id"] == version["id"]
     api.ok("POST", "/generate/g/retry")
     assert api.outcome("g")["duration"] == 0.6

@@ -114,6 +114,7 @@ def test_the_next_start_finishes_deletions_and_spares_other_programs_files(tmp_p
         kept, deleted = (library.profiles.create(draft).id for draft in drafts)
         stays, goes, _ = (library.samples.add(id, b"", "Hi") for id in (kept, kept, deleted))
         spoken = library.generations.create(kept, "Hi", {}).id
+        library.generations.complete(library.generations.get(spoken), 1, None)
         (tmp_path / "generations").mkdir()
         for name in (f"{spoken}.wav", f"{spoken}.mp3", "of-voicebox-0.5.0.wav"):
             (tmp_path / "generations" / name).touch()

@@ -13,13 +13,15 @@ from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE, __version__
 from voicebox.errors import VoiceboxError
 from voicebox.folders import find_folders
 from voicebox.process import INTERRUPTED_EXIT_CODE, die_with_parent, open_standard_streams
-from voicebox.settings import AUTOMATIC, Access, Limits, Network
+from voicebox.settings import AUTOMATIC, Access, BuildSource, Limits, Network
 
 # The desktop app passes its environment on, but no flags of the user's.
 FLAGS_IN_ENVIRONMENT = (
     "api-key", "trust-network", "allow-host",
     "max-queue", "stall-seconds", "idle-seconds", "model-memory-mb", "device",
+    "cuda-build", "rocm-build",
 )  # fmt: skip
+GPU_BUILDS = ("cuda", "rocm")
 DEVICES = "auto, cpu, cuda, cuda:N, rocm, rocm:N, xpu, xpu:N or mps"
 
 
@@ -55,6 +57,9 @@ def _parser() -> argparse.ArgumentParser:
     _define_device(parser, AUTOMATIC)
     _define_access(parser)
     _define_limits(parser)
+    for kind in GPU_BUILDS:
+        meaning = f"where the desktop app's GPU page fetches it; also VOICEBOX_{kind.upper()}_BUILD"
+        parser.add_argument(f"--{kind}-build", type=_source, metavar="URL#sha256=HEX", help=meaning)
     parser.set_defaults(run=_serve)
     commands = parser.add_subparsers(metavar="COMMAND", help="without one, it serves")
 
@@ -64,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     _define_models(commands.add_parser("models", help="list, download or remove models"))
     commands.add_parser("worker").set_defaults(run=_work)
     decode = commands.add_parser("decode")
-    decode.add_argument("form", choices=("reference", "pcm"))
+    decode.add_argument("form", choices=("reference", "pcm", "wav"))
     decode.set_defaults(run=_decode)
     return parser
 
@@ -179,6 +184,14 @@ def _device(text: str) -> str:
     return name
 
 
+def _source(text: str) -> BuildSource:
+    if not (parts := re.fullmatch(r"(https?://[^#\s]+)#sha256=([0-9a-fA-F]{64})", text.strip())):
+        raise argparse.ArgumentTypeError(
+            "it must be an http or https address, then #sha256=CHECKSUM"
+        )
+    return BuildSource(parts[1], parts[2].lower())
+
+
 def _key(text: str) -> str:
     if not text.strip():
         raise argparse.ArgumentTypeError("it is empty")
@@ -214,7 +227,8 @@ def _serve(arguments: argparse.Namespace) -> None:
     access = Access(
         arguments.host, arguments.api_key, arguments.trust_network, arguments.allow_host
     )
-    asyncio.run(serve(folders, access, limits, arguments.port, arguments.parent_pid))
+    sources = {kind: getattr(arguments, f"{kind}_build") for kind in GPU_BUILDS}
+    asyncio.run(serve(folders, access, limits, sources, arguments.port, arguments.parent_pid))
 
 
 def _say(arguments: argparse.Namespace) -> None:

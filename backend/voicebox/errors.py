@@ -24,6 +24,14 @@ class NotFound(VoiceboxError):
     pass
 
 
+class Conflict(VoiceboxError):
+    pass
+
+
+class Gone(VoiceboxError):
+    pass
+
+
 class TooLarge(VoiceboxError):
     pass
 

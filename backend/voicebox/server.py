@@ -6,7 +6,7 @@ import os
 import socket
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from types import FrameType
 
@@ -16,12 +16,13 @@ from filelock import FileLock, Timeout
 from voicebox import LAUNCHER_PID_VARIABLE
 from voicebox.app import create_app
 from voicebox.errors import VoiceboxError, storage_fault
+from voicebox.exchange.takeover import take_over
 from voicebox.folders import Folders
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
 from voicebox.logs import start_logging
 from voicebox.process import allow_many_files
-from voicebox.settings import Access, Limits
+from voicebox.settings import Access, BuildSource, Limits
 
 SHUTDOWN_SECONDS = 1
 # Work in a thread cannot be interrupted, and nothing is lost by leaving it.
@@ -61,14 +62,20 @@ class Server(uvicorn.Server):
 
 
 async def serve(
-    folders: Folders, access: Access, limits: Limits, port: int, parent_pid: int | None
+    folders: Folders,
+    access: Access,
+    limits: Limits,
+    sources: Mapping[str, BuildSource | None],
+    port: int,
+    parent_pid: int | None,
 ) -> None:
     lifetime = Lifetime()
     allow_many_files()
     with _own_library(folders) as library, _listen(access.host, port) as listener:
         start_logging(folders.data)
+        take_over(library)
         config = uvicorn.Config(
-            create_app(folders, library, lifetime, access, limits),
+            create_app(folders, library, lifetime, access, limits, sources),
             host=access.host,
             # By default any local caller could claim a trusted address in X-Forwarded-For.
             proxy_headers=False,

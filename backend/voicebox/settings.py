@@ -17,6 +17,14 @@ class Access:
 
 
 @dataclass(frozen=True)
+class BuildSource:
+    """Where a GPU build of this server can be fetched."""
+
+    url: str
+    sha256: str
+
+
+@dataclass(frozen=True)
 class Limits:
     max_queue: int = 256
     stall_seconds: int = 300

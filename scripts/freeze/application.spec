@@ -1,14 +1,20 @@
 # The real application, as one folder.
+import os
 from pathlib import Path
 
 import torch
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import (
+    collect_data_files, collect_submodules, copy_metadata,
+)
 
 from voicebox import APP_NAME
+from voicebox.api import docs
 from voicebox.engines.chatterbox import watermark
 from voicebox.models.catalogue import ENGINES
+from voicebox.models.llms import MODULE as LLM_MODULE
 from voicebox.models.whisper import MODULE as WHISPER_MODULE
 
+NAME = os.environ.get("VOICEBOX_BUILD_NAME", APP_NAME)
 BACKEND = Path(SPECPATH).parent.parent / "backend"
 # Optional imports of the libraries, which would bring in the development tools.
 UNUSED = [
@@ -18,6 +24,8 @@ UNUSED = [
     "torch._dynamo", "torch._inductor", "torch.onnx",
     "marine", "sudachidict_core", "hf_xet",
     "charset_normalizer", "markdown_it", "requests", "rich", "urllib3",
+    "playwright", "jsonschema", "jwt",
+    "PIL._avif", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk", "PIL._imagingmath",
 ]
 
 # Three quarters of the watermark's file are its detector.
@@ -32,6 +40,7 @@ analysis = Analysis(
     hiddenimports=[
         *(engine.module for engine in ENGINES),
         WHISPER_MODULE,
+        LLM_MODULE,
         *collect_submodules("pyopenjtalk"),  # Its compiled part imports some of them.
     ],
     datas=[
@@ -42,11 +51,12 @@ analysis = Analysis(
         *collect_data_files("proces"),
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
         *collect_data_files("swift_f0", includes=["*.onnx"]),
+        *collect_data_files(docs.PACKAGE, includes=[f"static/{name}" for name in docs.ASSETS]),
         *copy_metadata("swift-f0"),
         *copy_metadata(watermark.PACKAGE),
         (str(marker), str(Path(watermark.WEIGHTS_FILE).parent)),
     ],
     excludes=UNUSED,
 )
-program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name=APP_NAME)
-COLLECT(program, analysis.binaries, analysis.datas, name=APP_NAME)
+program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name=NAME)
+COLLECT(program, analysis.binaries, analysis.datas, name=NAME)

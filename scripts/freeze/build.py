@@ -1,14 +1,23 @@
-"""Builds dist/voicebox-server: a one-folder application inside a small one-file launcher."""
+"""Builds dist/voicebox-server: a one-folder application inside a small one-file launcher.
 
+Given `cuda` or `rocm`, it builds only the folder, as the desktop app expects of a GPU build.
+"""
+
+import hashlib
+import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
+from importlib.metadata import version
 from pathlib import Path
 
 from launcher import payload
 from launcher.main import DIGEST_FILE
-from voicebox import APP_NAME
+from voicebox import APP_NAME, BUILD_FILE
+from voicebox.worker.devices import built_for
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -22,8 +31,21 @@ def pyinstaller(spec: str, output: Path) -> None:
     subprocess.run([sys.executable, "-m", "PyInstaller", *options, HERE / spec], check=True)
 
 
-def main() -> None:
-    shutil.rmtree(WORK, ignore_errors=True)
+def build_for_gpu(kind: str) -> None:
+    if kind not in built_for():
+        sys.exit(f"This torch, {version('torch')}, is not built for {kind}")
+    os.environ["VOICEBOX_BUILD_NAME"] = name = f"{APP_NAME}-{kind}"
+    pyinstaller("application.spec", ROOT / "dist")
+    folder, archive = ROOT / "dist" / name, ROOT / f"dist/{name}.tar.gz"
+    (folder / BUILD_FILE).write_text(json.dumps({"libraries": f"torch {version('torch')}"}))
+    with tarfile.open(archive, "w:gz", compresslevel=3) as members:
+        members.add(folder, ".")
+    with archive.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    print(f"Built {folder.relative_to(ROOT)}, and {archive.relative_to(ROOT)}#sha256={digest}")
+
+
+def build_one_file() -> None:
     pyinstaller("application.spec", WORK)
     application = WORK / APP_NAME
     libraries = (path.name for path in application.rglob("*") if SHARED_LIBRARY.search(path.name))
@@ -31,9 +53,13 @@ def main() -> None:
         sys.exit(f"The build holds CUDA libraries; use torch's CPU build: {', '.join(cuda)}")
     (WORK / DIGEST_FILE).write_text(payload.pack(application, WORK / "payload"))
     pyinstaller("launcher.spec", ROOT / "dist")
-    for executable in (ROOT / "dist").glob(f"{APP_NAME}*"):
+    for executable in filter(Path.exists, (ROOT / f"dist/{APP_NAME}{end}" for end in ("", ".exe"))):
         print(f"Built {executable.relative_to(ROOT)}: {executable.stat().st_size / 2**20:.0f} MB")
 
 
 if __name__ == "__main__":
-    main()
+    shutil.rmtree(WORK, ignore_errors=True)
+    if kinds := sys.argv[1:]:
+        build_for_gpu(*kinds)
+    else:
+        build_one_file()

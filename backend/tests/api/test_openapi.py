@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from support import installed, tone, wav
+from support import installed, shared, tone, wav
+from voicebox.api.operations import Operation
 from voicebox.app import RESOURCES
 from voicebox.models.catalogue import KOKORO, PIPER
 from voicebox.models.store import ModelStore
@@ -19,19 +21,46 @@ CHECKS = (
     "content_type_conformance",
     "status_code_conformance",
 )
-# One ends the run; the other waits, by contract, for a download that may never come.
-LEFT_OUT = ("/shutdown", "/models/progress/{name}")
+LEFT_OUT = (
+    "/shutdown",
+    # These wait, by contract, for what may never come.
+    "/models/progress/{name}", "/models/migrate/progress", "/events/speak",
+    "/backend/cuda-progress", "/backend/rocm-progress",
+    # These would take away the test's models, or need one that it lacks.
+    "/models/migrate", "/models/{name}", "/models/load",
+)  # fmt: skip
 
 
 def test_the_description_has_every_route_with_its_schemas(api):
     description = api.ok("GET", "/openapi.json")
     described = {(path, method) for path, item in description["paths"].items() for method in item}
     routes = [route for resource in RESOURCES for route in resource.ROUTES]
-    assert described == {(route.path, route.method.lower()) for route in routes}
+    operations = [route for route in routes if isinstance(route, Operation)]
+    assert described == {(route.path_format, route.method.lower()) for route in operations}
     schemas = description["components"]["schemas"]
     assert schemas["GenerateIn"]["properties"]["speed"]["maximum"] == 4
     assert schemas["SampleIn"]["properties"]["file"]["format"] == "binary"
     assert "profile_name" in schemas["HistoryItem"]["required"]
+
+
+def test_every_route_of_the_contract_is_described(api):
+    def shape(method, path):
+        return method.lower(), re.sub("{.*?}", "{}", path)
+
+    rows = re.findall(r"(?m)^\| (`[A-Z]+ /.*?) \|", shared("voicebox-api.md").read_text())
+    wanted = {shape(*route) for row in rows for route in re.findall(r"`([A-Z]+) (\S+)`", row)}
+    paths = api.ok("GET", "/openapi.json")["paths"]
+    assert len(wanted) == 118
+    assert wanted <= {shape(method, path) for path in paths for method in paths[path]}
+
+
+@pytest.mark.frozen
+def test_the_description_is_a_page_that_needs_no_other_server(api):
+    page = api.http.get("/docs").text
+    assert page == api.http.get("/redoc").text and "//" not in page
+    for name in re.findall(r'"(docs/.*?)"', page):
+        assert len(api.http.get(f"/{name}").content) > 100_000
+    assert api.http.get("/docs/..%2f__init__.py").status_code == 404
 
 
 @pytest.mark.frozen
@@ -48,8 +77,17 @@ def test_schemathesis_finds_no_server_error(start_api, hub, tmp_path, request):
         profile_id = api.profile(default_engine="dummy")
         sample_id = api.upload(profile_id, wav(tone(3))).json()["id"]
         entry = api.ok("POST", "/pronunciations", json={"word": profile_id, "spoken": "a"})
+        spoken, story = api.finish(profile_id), api.ok("POST", "/stories", json={"name": "S"})["id"]
+        item = api.ok(
+            "POST", f"/stories/{story}/items", json={"generation_id": api.finish(profile_id)}
+        )
+        named = {"name": profile_id, "effects_chain": []}
         return {
-            "^/(history|audio|generate)/": api.finish(profile_id),
+            "^/(history|audio|generate|generations|effects/preview)/": spoken,
+            "^/stories/[^/]*(/[^/]*|/items/[a-z]*)?$": story,
+            "^/stories/.*item_id": f'{story}"\nparameters.item_id = "{item["id"]}',
+            "^/effects/presets/": api.ok("POST", "/effects/presets", json=named)["id"],
+            "^/channels/": api.ok("POST", "/channels", json=named)["id"],
             "^/(profiles/)?samples/": sample_id,
             "^/profiles/[{]": profile_id,
             "^/pronunciations/": entry["id"],

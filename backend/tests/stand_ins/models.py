@@ -6,10 +6,11 @@ The stand-ins never go in the real models folder, where they would pass for down
 import sys
 from pathlib import Path
 
-from stand_ins import chatterbox, luxtts, qwen, tada
+from stand_ins import chat, chatterbox, luxtts, qwen, tada
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import LISTED_ENGINES
 from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
+from voicebox.models.llms import LLMS
 from voicebox.models.luxtts import LUXTTS
 from voicebox.models.qwen import QWEN
 from voicebox.models.store import ModelStore
@@ -38,6 +39,8 @@ def fill(folder, even_if_installed=False):
                 names.append(model.name)
             elif installed.repository(model).exists():
                 store.repository(model).symlink_to(installed.repository(model))
+    for model in LLMS.values() if even_if_installed else ():
+        chat.write(model, store.snapshot(model))
     for model in () if even_if_installed else WHISPERS.values():
         if installed.is_downloaded(model):
             store.repository(model).symlink_to(installed.repository(model))

@@ -13,7 +13,7 @@ from voicebox.audio.decode import decode
 
 
 def stored_files(data: Path) -> set[Path]:
-    return {*data.glob("generations/*"), *data.glob("profiles/*/*")}
+    return set(filter(Path.is_file, (*data.glob("generations/**/*"), *data.glob("profiles/*/*"))))
 
 
 def check_rows_and_files(data: Path, known_whole: set[Path]) -> set[Path]:
@@ -26,7 +26,7 @@ def check_rows_and_files(data: Path, known_whole: set[Path]) -> set[Path]:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             assert database.execute("PRAGMA foreign_key_check").fetchall() == []
             paths = database.execute(
-                "SELECT audio_path FROM samples UNION "
+                "SELECT audio_path FROM samples UNION SELECT audio_path FROM versions UNION "
                 "SELECT audio_path FROM generations WHERE status = 'completed'"
             ).fetchall()
     files, owned = stored_files(data), {data / path for (path,) in paths}

@@ -1,24 +1,30 @@
 from asyncio import to_thread
 from collections.abc import AsyncIterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from starlette.requests import Request
 from starlette.responses import Response
 
 from voicebox.api.history import GenerationOut, generation_out
+from voicebox.api.inputs import MB, Upload
 from voicebox.api.live import audio_response
 from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, Message, event_stream, ignored_header, message
 from voicebox.api.services import Services, services
 from voicebox.audio.formats import FORMATS
 from voicebox.errors import InvalidInput, NotFound
+from voicebox.exchange.recordings import import_recording
+from voicebox.library.generations import Generation, Status
 from voicebox.library.profiles import Profile
+from voicebox.models.catalogue import ENGINES
 from voicebox.speech.admission import checked_plan
+from voicebox.speech.character import rewrite
 from voicebox.speech.plan import MAX_TEXT_CHARS, Plan, SpeechRequest
 from voicebox.speech.script import script_for
 
 STATUS_FIELDS = ("id", "status", "duration", "error", "source")
+IDLE_SIZE = "1.7B"
 
 
 class GenerateIn(SpeechRequest):
@@ -27,35 +33,51 @@ class GenerateIn(SpeechRequest):
     instruct: str | None = Field(None, max_length=500)
     model_size: Literal["1.7B", "0.6B", "1B", "3B"] | None = None
     personality: bool = False
-    effects_chain: list[dict[str, Any]] | None = None
+
+    @model_validator(mode="after")
+    def _without_idle_size(self) -> Self:
+        """The desktop app's form holds this size until one is chosen, whatever the engine."""
+        sizes = [m.size for engine in ENGINES if engine.name == self.engine for m in engine.models]
+        if sizes and self.model_size == IDLE_SIZE and IDLE_SIZE not in sizes:
+            self.model_size = None
+        return self
 
 
-async def _profile_and_plan(app: Services, body: GenerateIn) -> tuple[Profile, Plan]:
-    profile = await to_thread(app.library.profiles.get, body.profile_id)
-    if any(effect.get("enabled", True) for effect in body.effects_chain or ()):
-        raise InvalidInput("Effects are not part of this version of the server")
-    return profile, await checked_plan(app.pipeline, app.library, body, profile)
+class RecordingIn(Upload):
+    max_file_bytes = 200 * MB
+
+
+async def queue(
+    app: Services, profile: Profile, wanted: SpeechRequest, in_character: bool, source: str | None
+) -> tuple[Generation, Plan]:
+    plan = await checked_plan(app.pipeline, app.library, wanted, profile)
+    if in_character and (personality := (profile.personality or "").strip()):
+        rewritten = {"text": await rewrite(app.writer, personality, wanted.text, wanted.seed)}
+        plan = await checked_plan(
+            app.pipeline, app.library, wanted.model_copy(update=rewritten), profile
+        )
+        source = source or "personality_speak"
+    return await app.jobs.submit(profile.id, plan, source or "manual"), plan
 
 
 async def generate(request: Request, body: GenerateIn) -> Json[GenerationOut]:
     app = services(request)
-    profile, plan = await _profile_and_plan(app, body)
-    if body.personality and profile.personality:
-        raise InvalidInput("Rewriting in character is not part of this version of the server")
-    generation = await app.jobs.submit(profile.id, plan)
-    out = generation_out(generation, GenerationOut)
-    return Json(out, headers=ignored_header(plan))
+    profile = await to_thread(app.library.profiles.get, body.profile_id)
+    generation, plan = await queue(app, profile, body, body.personality, None)
+    return Json(generation_out(generation, GenerationOut), headers=ignored_header(plan))
 
 
 async def stream(request: Request, body: GenerateIn) -> Response:
     app = services(request)
-    profile, plan = await _profile_and_plan(app, body)
+    profile = await to_thread(app.library.profiles.get, body.profile_id)
+    plan = await checked_plan(app.pipeline, app.library, body, profile)
     script = await script_for(app.pipeline.downloads, app.library, plan, profile)
     if app.pipeline.store.missing(script.model, script.model.files or script.voice.files):
         raise InvalidInput(
             f"{script.model.display_name} is not downloaded; use POST /models/download or /generate"
         )
-    headers = {"Content-Disposition": 'attachment; filename="speech.wav"', **ignored_header(plan)}
+    ignored = ignored_header(plan, others=["personality"] * body.personality)
+    headers = {"Content-Disposition": 'attachment; filename="speech.wav"', **ignored}
     return audio_response(app.pipeline.speak(script, live=True), FORMATS["wav"], headers)
 
 
@@ -80,7 +102,18 @@ async def cancel(request: Request) -> Json[Message]:
 
 
 async def retry(request: Request) -> Json[GenerationOut]:
-    generation = await services(request).jobs.retry(request.path_params["id"])
+    generation = await services(request).jobs.repeat(request.path_params["id"], Status.FAILED)
+    return Json(generation_out(generation, GenerationOut))
+
+
+async def regenerate(request: Request) -> Json[GenerationOut]:
+    generation = await services(request).jobs.repeat(request.path_params["id"], Status.COMPLETED)
+    return Json(generation_out(generation, GenerationOut))
+
+
+async def import_audio(request: Request, form: RecordingIn) -> Json[GenerationOut]:
+    app, name = services(request), form.file.filename or ""
+    generation = await app.run_heavy(lambda: import_recording(app.library, name, form.file.file))
     return Json(generation_out(generation, GenerationOut))
 
 
@@ -90,4 +123,6 @@ ROUTES = (
     Operation("GET /generate/{id}/status", follow_status, "Follow a generation to its end", EVENTS),
     Operation("POST /generate/{id}/cancel", cancel, "Cancel a generation"),
     Operation("POST /generate/{id}/retry", retry, "Run a failed generation again"),
+    Operation("POST /generate/{id}/regenerate", regenerate, "Add another take"),
+    Operation("POST /generate/import", import_audio, "Put an audio file into the history"),
 )

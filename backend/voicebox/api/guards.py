@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import os
+import re
 import secrets
 import socket
 from collections.abc import Callable
@@ -29,7 +30,8 @@ APP_ORIGINS = (
 )
 # What containers call the machine that they run on. Nobody can register these.
 CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal")
-OPEN_PATH = "/health"
+# These hold nothing of the user's, and a browser cannot send a key when it opens a page.
+OPEN_PATHS = re.compile(r"/(health|openapi\.json|redoc|docs(/[^/]+)?)")
 OR_TRUST = "or its address must be inside --trust-network (VOICEBOX_TRUST_NETWORK)"
 
 log = logging.getLogger(__name__)
@@ -97,7 +99,7 @@ class Callers:
         headers, address = Headers(scope=scope), scope["client"][0]
         if self._has_key(headers):
             return
-        if scope["path"] != OPEN_PATH:
+        if not OPEN_PATHS.fullmatch(scope["path"]):
             self._check_address(address)
         elif self._access.api_key or not self._is_private:
             return  # Monitors and proxies know the server by any name.

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import TypeVar
 
 from pydantic import BaseModel, Field
@@ -8,13 +9,15 @@ from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
 from voicebox.library.generations import Generation, Status
+from voicebox.library.library import Library
+from voicebox.library.versions import Version
 
 Shape = TypeVar("Shape")
 
 
 class HistoryQuery(BaseModel):
     profile_id: str | None = None
-    search: str | None = None
+    search: str | None = Field(None, max_length=1000)
     limit: int = Field(50, ge=1, le=100)
     offset: int = Field(0, ge=0, lt=2**63)
 
@@ -34,8 +37,8 @@ class Spoken(TypedDict):
     error: str | None
     is_favorited: bool
     created_at: str
-    versions: None
-    active_version_id: None
+    versions: list[Version] | None
+    active_version_id: str | None
 
 
 class GenerationOut(Spoken):
@@ -65,15 +68,22 @@ class Favorite(TypedDict):
     is_favorited: bool
 
 
-def generation_out(generation: Generation, shape: type[Shape]) -> Shape:
-    known = {"versions": None, "active_version_id": None} | generation.settings | vars(generation)
-    return shape(**{name: known[name] for name in shape.__annotations__})
+def generation_out(
+    generation: Generation, shape: type[Shape], versions: list[Version] | None = None
+) -> Shape:
+    known = generation.settings | vars(generation) | {"versions": versions}
+    return shape(**{name: known.get(name) for name in shape.__annotations__})
+
+
+def _items(library: Library, generations: Sequence[Generation]) -> list[HistoryItem]:
+    versions = library.versions.of_each(generation.id for generation in generations)
+    return [generation_out(each, HistoryItem, versions.get(each.id)) for each in generations]
 
 
 def list_history(request: Request, query: HistoryQuery) -> Json[HistoryPage]:
-    page, total = services(request).library.generations.page(**query.model_dump())
-    items = [generation_out(generation, HistoryItem) for generation in page]
-    return Json({"items": items, "total": total})
+    library = services(request).library
+    page, total = library.generations.page(**query.model_dump())
+    return Json({"items": _items(library, page), "total": total})
 
 
 def get_stats(request: Request) -> Json[HistoryStats]:
@@ -88,8 +98,8 @@ def get_stats(request: Request) -> Json[HistoryStats]:
 
 
 def get_item(request: Request) -> Json[HistoryItem]:
-    generation = services(request).library.generations.get(request.path_params["id"])
-    return Json(generation_out(generation, HistoryItem))
+    library = services(request).library
+    return Json(_items(library, [library.generations.get(request.path_params["id"])])[0])
 
 
 async def delete_item(request: Request) -> Json[Message]:

@@ -1,6 +1,8 @@
-from typing import Any
+from asyncio import to_thread
+from pathlib import Path
+from typing import Any, NotRequired
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 from typing_extensions import TypedDict
@@ -9,14 +11,31 @@ from voicebox.api.inputs import MB
 from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, Message, event_stream, message
 from voicebox.api.services import services
+from voicebox.errors import NotFound
 from voicebox.models.catalogue import LISTED_MODELS, find_model
 from voicebox.models.entries import Model
-from voicebox.models.progress import Progress
+from voicebox.models.progress import Progress, until_ended
+from voicebox.models.qwen import QWEN
 from voicebox.speech.pipeline import Pipeline
 
 
 class ModelIn(BaseModel):
     model_name: str
+
+
+class SizeQuery(BaseModel):
+    model_size: str = "1.7B"
+
+
+class DestinationIn(BaseModel):
+    destination: str = Field(min_length=1, max_length=4096)
+
+
+class Move(TypedDict):
+    source: str
+    destination: str
+    moved: NotRequired[int]
+    errors: NotRequired[list[str]]
 
 
 class ModelOut(TypedDict):
@@ -94,6 +113,40 @@ async def unload(request: Request) -> Json[Message]:
     return message(f"{model.name} unloaded")
 
 
+async def load_qwen(request: Request, query: SizeQuery) -> Json[Message]:
+    pipeline, model = services(request).pipeline, QWEN.model(query.model_size)
+    await pipeline.downloads.ensure(model, model.files)
+    await pipeline.workers.load(pipeline.loadable(model, QWEN.module, QWEN.uses_gpu))
+    return message(f"{model.name} loaded")
+
+
+async def unload_qwen(request: Request) -> Json[Message]:
+    for model in QWEN.models:
+        await services(request).pipeline.workers.unload(model.name, "on request")
+    return message(f"{QWEN.name} unloaded")
+
+
+async def delete(request: Request) -> Json[Message]:
+    pipeline, model = services(request).pipeline, find_model(request.path_params["name"])
+    if not await to_thread(pipeline.store.has_any_of, model):
+        raise NotFound(f"{model.name} is not downloaded")
+    await pipeline.remove(model)
+    return message(f"{model.name} deleted")
+
+
+async def move(request: Request, body: DestinationIn) -> Json[Move]:
+    app = services(request)
+    answer = Move(source=str(app.pipeline.store.root), destination=body.destination)
+    if not await app.mover.start(Path(body.destination)):
+        answer.update({"moved": 0, "errors": []})
+    return Json(answer)
+
+
+async def follow_move(request: Request) -> Response:
+    updates = until_ended(services(request).mover.progress)
+    return event_stream(progress_out("migration", progress) async for progress in updates)
+
+
 async def get_cache_folder(request: Request) -> Json[Folder]:
     return Json({"path": str(services(request).pipeline.store.root)})
 
@@ -105,4 +158,9 @@ ROUTES = (
     Operation("GET /models/progress/{name}", follow_progress, "Follow a download", EVENTS),
     Operation("GET /models/cache-dir", get_cache_folder, "The models folder"),
     Operation("POST /models/{name}/unload", unload, "Free a model's memory"),
+    Operation("POST /models/load", load_qwen, "Load Qwen3-TTS, downloading it if need be"),
+    Operation("POST /models/unload", unload_qwen, "Free the memory of Qwen3-TTS"),
+    Operation("DELETE /models/{name}", delete, "Delete a model's files"),
+    Operation("POST /models/migrate", move, "Move the models to another folder"),
+    Operation("GET /models/migrate/progress", follow_move, "Follow a move", EVENTS),
 )

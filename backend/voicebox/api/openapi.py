@@ -36,7 +36,7 @@ def describe(operations: Iterable[Operation]) -> dict[str, Any]:
     schemas, paths = Schemas(), dict[str, dict[str, Any]]()
     for operation in operations:
         described = _operation(operation, schemas)
-        paths.setdefault(operation.path, {})[operation.method.lower()] = described
+        paths.setdefault(operation.path_format, {})[operation.method.lower()] = described
     return {
         "openapi": "3.1.0",
         "info": {"title": "Voicebox Server", "version": __version__},
@@ -87,7 +87,12 @@ def _responses(operation: Operation, schemas: Schemas) -> dict[str, Any]:
         if get_origin(response) is Json:
             content |= as_json(*get_args(response))
     refusal = OpenAIRefusal if operation.path.startswith(OPENAI_PREFIX) else Refusal
+    pending = operation.accepted and {
+        "description": "Try again",
+        "content": as_json(operation.accepted),
+    }
     return {
         "200": {"description": "Success", "content": content},
+        **({"202": pending} if pending else {}),
         "default": {"description": "A refusal or failure", "content": as_json(refusal)},
     }

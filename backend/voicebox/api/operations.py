@@ -17,14 +17,20 @@ class Operation(Route):
     """After the request, a handler may take a schema named `query`, and one named `body` or `form`.
 
     It returns `Json[...]`, or a response of one of the `media_types`. A plain function runs in a
-    thread.
+    thread. `accepted` is the shape of its 202, if it has one.
     """
 
     def __init__(
-        self, line: str, handler: Callable[..., Any], summary: str, media_types: Sequence[str] = ()
+        self,
+        line: str,
+        handler: Callable[..., Any],
+        summary: str,
+        media_types: Sequence[str] = (),
+        accepted: type | None = None,
     ) -> None:
         self.method, path = line.split()
         self.handler, self.summary, self.media_types = handler, summary, media_types
+        self.accepted = accepted
         self.annotations = inspect.get_annotations(handler)
         super().__init__(path, self._respond, methods=[self.method], name=handler.__name__)
 

@@ -1,37 +1,23 @@
 from asyncio import to_thread
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from starlette.requests import Request
 from typing_extensions import TypedDict
 
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
-from voicebox.library.profiles import MAX_NAME_CHARS, Profile, ProfileDraft
+from voicebox.chains import Chain
+from voicebox.library.profiles import Profile, ProfileDraft
 from voicebox.models.catalogue import ENGINES
-from voicebox.models.entries import Language
 from voicebox.models.presets import list_presets
+from voicebox.speech.profile_fields import ProfileIn
 from voicebox.speech.voices import settle_profile
 
 
-class ProfileIn(BaseModel):
-    name: str = Field(min_length=1, max_length=MAX_NAME_CHARS)
-    description: str | None = Field(None, max_length=500)
-    language: Language | None = None
-    voice_type: Literal["cloned", "preset", "designed"] | None = None
-    preset_engine: str | None = Field(None, max_length=50)
-    preset_voice_id: str | None = Field(None, max_length=100)
-    design_prompt: str | None = Field(None, max_length=2000)
-    default_engine: str | None = Field(None, max_length=50)
-    personality: str | None = Field(None, max_length=2000)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ProfileOut(Profile):
-    avatar_path: str | None = None
-    effects_chain: list[dict[str, Any]] | None = None
+class EffectsIn(BaseModel):
+    effects_chain: Chain | None = None
 
 
 class PresetOut(TypedDict):
@@ -46,29 +32,22 @@ class PresetList(TypedDict):
     voices: list[PresetOut]
 
 
-def profile_out(profile: Profile) -> ProfileOut:
-    return ProfileOut(**vars(profile))
-
-
-async def create_profile(request: Request, body: ProfileIn) -> Json[ProfileOut]:
+async def create_profile(request: Request, body: ProfileIn) -> Json[Profile]:
     app = services(request)
-    defaults = {"language": body.language or "", "voice_type": body.voice_type or "cloned"}
-    draft = await settle_profile(
-        app.pipeline.downloads, ProfileDraft(**body.model_dump() | defaults)
-    )
-    return Json(profile_out(await to_thread(app.library.profiles.create, draft)))
+    draft = await settle_profile(app.pipeline.downloads, ProfileDraft(**body.drafted()))
+    return Json(await to_thread(app.library.profiles.create, draft))
 
 
-def list_profiles(request: Request) -> Json[list[ProfileOut]]:
-    return Json([profile_out(p) for p in services(request).library.profiles.all()])
+def list_profiles(request: Request) -> Json[list[Profile]]:
+    return Json(services(request).library.profiles.all())
 
 
-def get_profile(request: Request) -> Json[ProfileOut]:
+def get_profile(request: Request) -> Json[Profile]:
     profile = services(request).library.profiles.get(request.path_params["id"])
-    return Json(profile_out(profile))
+    return Json(profile)
 
 
-async def update_profile(request: Request, body: ProfileIn) -> Json[ProfileOut]:
+async def update_profile(request: Request, body: ProfileIn) -> Json[Profile]:
     app = services(request)
     stored = await to_thread(app.library.profiles.get, request.path_params["id"])
     edited = replace(
@@ -82,7 +61,12 @@ async def update_profile(request: Request, body: ProfileIn) -> Json[ProfileOut]:
         else body.default_engine,
     )
     draft = await settle_profile(app.pipeline.downloads, edited)
-    return Json(profile_out(await to_thread(app.library.profiles.update, stored.id, draft)))
+    return Json(await to_thread(app.library.profiles.update, stored.id, draft))
+
+
+def set_effects(request: Request, body: EffectsIn) -> Json[Profile]:
+    profiles = services(request).library.profiles
+    return Json(profiles.set_effects(request.path_params["id"], body.effects_chain))
 
 
 async def delete_profile(request: Request) -> Json[Message]:
@@ -109,5 +93,6 @@ ROUTES = (
     Operation("GET /profiles/presets/{engine}", get_presets, "An engine's preset voices"),
     Operation("GET /profiles/{id}", get_profile, "One profile"),
     Operation("PUT /profiles/{id}", update_profile, "Edit a profile"),
+    Operation("PUT /profiles/{id}/effects", set_effects, "Set the effects that it speaks with"),
     Operation("DELETE /profiles/{id}", delete_profile, "Delete a profile and its samples"),
 )

@@ -3,23 +3,23 @@
 import json
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Mapping
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic_core import to_json
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from voicebox.api.inputs import Fault, SchemaViolation
-from voicebox.audio.formats import FORMATS
 from voicebox.errors import (
     Busy,
+    Conflict,
     DownloadFailed,
     EngineFailed,
+    Gone,
     InvalidInput,
     NotFound,
     TooLarge,
@@ -32,6 +32,8 @@ RETRY_AFTER_SECONDS = 5
 STATUS_CODES = (
     (InvalidInput, 400),
     (NotFound, 404),
+    (Conflict, 409),
+    (Gone, 410),
     (TooLarge, 413),
     (Busy, 429),
     (EngineFailed, 500),
@@ -57,6 +59,10 @@ class Json(Response, Generic[T]):
 
 class Message(TypedDict):
     message: str
+
+
+class Removed(TypedDict):
+    status: Literal["deleted"]
 
 
 class Refusal(TypedDict):
@@ -96,19 +102,12 @@ def openai_event(fields: Mapping[str, Any]) -> bytes:
     return f"data: {json.dumps(fields)}\n\n".encode()
 
 
-def ignored_header(plan: Plan, names: Mapping[str, str] | None = None) -> dict[str, str]:
-    """`names` are a route's own for the plan's fields."""
-    ignored = [(names or {}).get(field, field) for field in ignored_fields(plan)]
+def ignored_header(
+    plan: Plan, names: Mapping[str, str] | None = None, others: Sequence[str] = ()
+) -> dict[str, str]:
+    """`names` are a route's own for the plan's fields, and `others` its own that it ignored."""
+    ignored = [*((names or {}).get(field, field) for field in ignored_fields(plan)), *others]
     return {"X-Voicebox-Ignored": ", ".join(ignored)} if ignored else {}
-
-
-def audio_file(path: Path, download_name: str) -> Response:
-    try:
-        found = path.stat()
-    except FileNotFoundError:
-        raise NotFound("Audio file not found") from None
-    media_type = FORMATS[path.suffix[1:]].media_type
-    return FileResponse(path, media_type=media_type, filename=download_name, stat_result=found)
 
 
 def event_stream(frames: AsyncIterator[Mapping[str, Any]]) -> Response:

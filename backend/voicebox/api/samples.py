@@ -6,10 +6,11 @@ from pydantic import BaseModel, StringConstraints
 from starlette.requests import Request
 from starlette.responses import Response
 
+from voicebox.api.files import stored_file
 from voicebox.api.inputs import MB, Upload
 from voicebox.api.live import while_connected
 from voicebox.api.operations import Operation
-from voicebox.api.responses import Json, Message, audio_file, message
+from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import Services, services
 from voicebox.audio.confined import reference_wav
 from voicebox.errors import InvalidInput, NotFound
@@ -78,7 +79,7 @@ def delete_sample(request: Request) -> Json[Message]:
 def get_sample_audio(request: Request) -> Response:
     library = services(request).library
     sample = library.samples.get(request.path_params["id"])
-    return audio_file(library.folder / sample.audio_path, f"sample_{sample.id}.wav")
+    return stored_file(library.folder / sample.audio_path, f"sample_{sample.id}.wav")
 
 
 ROUTES = (

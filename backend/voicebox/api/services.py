@@ -1,7 +1,7 @@
 """The long-lived objects that routes work with. The lifespan owns them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -10,9 +10,12 @@ from starlette.requests import Request
 
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
+from voicebox.models.gpu_builds import GpuBuild
+from voicebox.models.moving import Mover
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
 from voicebox.speech.transcriber import Transcriber
+from voicebox.speech.writer import Writer
 
 MAX_HEAVY_TASKS = 4
 
@@ -24,7 +27,10 @@ class Services:
     library: Library
     pipeline: Pipeline
     transcriber: Transcriber
+    writer: Writer
     jobs: Jobs
+    mover: Mover
+    gpu_builds: Mapping[str, GpuBuild]
     lifetime: Lifetime
     _heavy: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HEAVY_TASKS))
 

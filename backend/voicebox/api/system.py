@@ -1,14 +1,21 @@
-from typing import Any
+import shutil
+from pathlib import Path
+from tempfile import TemporaryFile
 
 from starlette.requests import Request
 from typing_extensions import TypedDict
 
 from voicebox import __version__
-from voicebox.api.openapi import describe
+from voicebox.api.gpu_builds import running_variant
+from voicebox.api.inputs import MB
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
+from voicebox.errors import storage_fault
 from voicebox.models.catalogue import LISTED_MODELS
+
+FOLDERS = ("generations", "captures", "profiles", "")
+LEAST_FREE_MB = 500
 
 
 class Greeting(Message):
@@ -31,6 +38,20 @@ class Health(TypedDict):
     device_reason: str
 
 
+class Directory(TypedDict):
+    path: str
+    exists: bool
+    writable: bool
+    error: str | None
+
+
+class Storage(TypedDict):
+    healthy: bool
+    disk_free_mb: float
+    disk_total_mb: float
+    directories: list[Directory]
+
+
 async def root(request: Request) -> Json[Greeting]:
     return Json({"message": "voicebox API", "version": __version__})
 
@@ -47,15 +68,39 @@ async def health(request: Request) -> Json[Health]:
             "model_size": loaded[0].size if loaded else None,
             "gpu_available": choice.gpu is not None,
             "gpu_type": choice.gpu,
-            "vram_used_mb": None,
+            "vram_used_mb": pipeline.workers.gpu_mb if choice.gpu else None,
             "backend_type": "pytorch",
-            "backend_variant": choice.kind if choice.kind in ("cuda", "rocm") else "cpu",
-            "supports_rocm": False,
+            "backend_variant": running_variant(pipeline),
+            "supports_rocm": services(request).gpu_builds["rocm"].source is not None,
             "gpu_compatibility_warning": choice.reason if choice.has_fault else None,
             "device": choice.device,
             "device_reason": choice.reason,
         }
     )
+
+
+def check_storage(request: Request) -> Json[Storage]:
+    folder = services(request).library.folder
+    disk, directories = shutil.disk_usage(folder), [_tried(folder / name) for name in FOLDERS]
+    return Json(
+        {
+            "healthy": disk.free >= LEAST_FREE_MB * MB and all(d["writable"] for d in directories),
+            "disk_free_mb": round(disk.free / MB, 1),
+            "disk_total_mb": round(disk.total / MB, 1),
+            "directories": directories,
+        }
+    )
+
+
+def _tried(folder: Path) -> Directory:
+    fault = None
+    try:
+        folder.mkdir(exist_ok=True)
+        with TemporaryFile(dir=folder) as file:
+            file.write(b"\0")
+    except OSError as error:
+        fault = storage_fault(error)
+    return {"path": str(folder), "exists": folder.is_dir(), "writable": not fault, "error": fault}
 
 
 async def shutdown(request: Request) -> Json[Message]:
@@ -68,14 +113,10 @@ async def disable_watchdog(request: Request) -> Json[Message]:
     return message("Watchdog disabled")
 
 
-def get_description(request: Request) -> Json[dict[str, Any]]:
-    return Json(describe(request.app.routes))
-
-
 ROUTES = (
     Operation("GET /", root, "The server's version"),
     Operation("GET /health", health, "Whether the server is up; needs no key"),
-    Operation("GET /openapi.json", get_description, "This description"),
+    Operation("GET /health/filesystem", check_storage, "Whether the data folder can be written"),
     Operation("POST /shutdown", shutdown, "Stop the server"),
     Operation("POST /watchdog/disable", disable_watchdog, "Let the server outlive its parent"),
 )

@@ -17,10 +17,16 @@ from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, openai_error, openai_event
 from voicebox.api.services import Services, services
 from voicebox.audio.confined import write_pcm
-from voicebox.errors import InvalidInput, NotFound, VoiceboxError
+from voicebox.errors import NotFound, VoiceboxError
 from voicebox.hearing import Heard, Listening
 from voicebox.models.entries import Model
-from voicebox.models.whisper import OPENAI_LISTENERS, WHISPERS, find_whisper, whisper_language
+from voicebox.models.whisper import (
+    OPENAI_LISTENERS,
+    WHISPERS,
+    find_whisper,
+    named_whisper,
+    whisper_language,
+)
 from voicebox.text.subtitles import MEDIA_TYPES, subtitles
 from voicebox.text.timings import Timing
 
@@ -69,8 +75,7 @@ class Transcription(TypedDict):
 
 async def transcribe(request: Request, form: AudioIn) -> Json[Transcript]:
     app = services(request)
-    if not (model := find_whisper(form.model) if form.model else app.transcriber.usual):
-        raise InvalidInput(f"Unknown model {form.model!r}; the sizes are {', '.join(WHISPERS)}")
+    model = named_whisper(form.model) if form.model else app.transcriber.usual
     heard = await _hear(request, form, model, Listening(whisper_language(form.language)))
     return Json({"text": heard.text, "duration": heard.until, "language": heard.language})
 
@@ -90,7 +95,7 @@ async def create_transcription(
         time_words=kind in MEDIA_TYPES or (kind == "verbose_json" and "word" in form.granularities),
     )
     if form.stream:
-        events = _events(app, await _decoded(app, form), model, listening)
+        events = _events(app, await decoded(app, form.file.file), model, listening)
         return LiveResponse(events, "text/event-stream", {})
     heard = await _hear(request, form, model, listening)
     if kind == "text":
@@ -101,11 +106,11 @@ async def create_transcription(
     return Json(_verbose(heard, listening) if kind == "verbose_json" else {"text": heard.text})
 
 
-async def _decoded(app: Services, form: AudioIn) -> BinaryIO:
+async def decoded(app: Services, upload: BinaryIO) -> BinaryIO:
     """In a file without a name, which no crash can leave behind."""
     pcm = TemporaryFile()  # noqa: SIM115
     try:
-        await app.run_heavy(lambda: write_pcm(form.file.file, pcm))
+        await app.run_heavy(lambda: write_pcm(upload, pcm))
     except BaseException:
         pcm.close()
         raise
@@ -114,7 +119,7 @@ async def _decoded(app: Services, form: AudioIn) -> BinaryIO:
 
 async def _hear(request: Request, form: AudioIn, model: Model, listening: Listening) -> Heard:
     app = services(request)
-    with await _decoded(app, form) as pcm:
+    with await decoded(app, form.file.file) as pcm:
         return await while_connected(request, app.transcriber.hear_all(pcm, model, listening))
 
 

@@ -9,6 +9,8 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import psutil
@@ -29,20 +31,39 @@ REFUSED_EXIT_CODE, STORAGE_EXIT_CODE = 3, 4
 
 def reference_wav(upload: BinaryIO) -> bytes:
     try:
-        return _decode(upload, "reference", None)
+        return _decode(upload, "reference", None)[0]
     except InvalidInput as error:
         raise InvalidInput(f"Invalid reference audio: {error}") from error
 
 
-def write_pcm(upload: BinaryIO, destination: BinaryIO) -> None:
-    """As a model hears it, however long it is."""
+def write_pcm(upload: BinaryIO, destination: BinaryIO) -> int:
+    """As a model hears it, however long it is. Returns the number of bytes."""
+    _write(upload, "pcm", destination)
+    return destination.seek(0, os.SEEK_END)
+
+
+def write_wav(upload: BinaryIO, destination: BinaryIO) -> float:
+    """In mono, at its own rate. Returns its length in seconds."""
+    return float(_write(upload, "wav", destination))
+
+
+def checked_seconds(upload: BinaryIO, scratch: Path) -> float:
+    """The length of a file that is to be kept as it is."""
+    with TemporaryFile(dir=scratch) as pcm:
+        if not (size := write_pcm(upload, pcm)):
+            raise InvalidInput("Invalid audio: the file holds no audio")
+    return size / PCM_BYTES_PER_SECOND
+
+
+def _write(upload: BinaryIO, form: str, destination: BinaryIO) -> str:
     try:
-        _decode(upload, "pcm", destination)
+        return _decode(upload, form, destination)[1]
     except InvalidInput as error:
         raise InvalidInput(f"Invalid audio: {error}") from error
 
 
-def _decode(upload: BinaryIO, form: str, destination: BinaryIO | None) -> bytes:
+def _decode(upload: BinaryIO, form: str, destination: BinaryIO | None) -> tuple[bytes, str]:
+    """What it wrote, unless that has a destination, and the last line that it printed."""
     descriptor = upload.fileno()
     upload.flush()
     # `upload.seek` may move only within its buffer, which the decoder does not share.
@@ -68,7 +89,7 @@ def _decode(upload: BinaryIO, form: str, destination: BinaryIO | None) -> bytes:
         raise Busy("The server is stopping")  # Its signal reaches the whole process group.
     if decoder.returncode:
         raise _undecodable(f"the decoder ended with code {decoder.returncode}")
-    return output
+    return output, reason
 
 
 def _output_within_limits(

@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from voicebox.errors import InvalidInput
-from voicebox.utterance import Audio, Samples
+from voicebox.utterance import Audio
 
 # Playlist formats are left out: they make FFmpeg open the files and addresses that they list.
 CONTAINERS = "wav,w64,aiff,caf,flac,mp3,aac,mov,ogg,matroska,amr"
@@ -24,24 +24,26 @@ OPTIONS = {
     "format_whitelist": CONTAINERS,
     "protocol_whitelist": "fd",
     "max_pixels": "1",  # It would decode cover art and video to learn their size.
+    "max_size": str(2**18),  # Of a WAV's packets. Each costs as much in Python, however small.
 }
 
 
 def decode(file: BinaryIO | str, rate: int, max_seconds: float) -> Audio:
-    pieces = decoded_pieces(file, rate, max_seconds)
+    pieces = (piece.samples for piece in decoded_pieces(file, rate, max_seconds))
     return Audio(np.concatenate([np.zeros(0, np.float32), *pieces]), rate)
 
 
-def decoded_pieces(file: BinaryIO | str, rate: int, max_seconds: float) -> Iterator[Samples]:
-    """The first audio stream, with its channels averaged."""
+def decoded_pieces(file: BinaryIO | str, rate: int | None, max_seconds: float) -> Iterator[Audio]:
+    """The first audio stream, with its channels averaged; without a rate, at its first."""
     try:
-        for _, frames in groupby(_frames(file, max_seconds), _frame_format):
+        for (*_, own_rate), frames in groupby(_frames(file, max_seconds), _frame_format):
+            rate = rate or own_rate
             resampler = av.AudioResampler("fltp", rate=rate)
             for frame in chain.from_iterable(map(resampler.resample, chain(frames, [None]))):
                 samples = frame.to_ndarray().mean(axis=0, dtype=np.float32)
                 if not np.isfinite(samples).all():
                     raise InvalidInput("the file is damaged: some of its samples are not numbers")
-                yield samples
+                yield Audio(samples, rate)
     except av.FFmpegError as error:
         raise InvalidInput(
             "could not decode the file: it is damaged, or is not "

@@ -1,11 +1,9 @@
 """Writes audio as it arrives, to a file or to a stream."""
 
 import io
-import wave
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import av
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
 CONTAINER_OPTIONS = {"fflags": "+bitexact", "flush_packets": "1"}
 INAUDIBLE = 0.01
 MILLISECOND = Fraction(1, 1000)
-BLOCK_SAMPLES = 2**18
 
 
 class Outlet(io.RawIOBase):
@@ -100,16 +97,6 @@ def encode_wav(audio: Audio) -> bytes:
     encoder.write(audio)
     encoder.close()
     return buffer.getvalue()
-
-
-def transcode(wav: Path, form: Format, destination: BinaryIO) -> None:
-    """From a WAV that this module wrote."""
-    with wav.open("rb") as file, wave.open(file) as header:
-        encoder = Encoder(form, destination, rate := header.getframerate())
-        # Past 4 GB a header cannot hold the length, so this reads on to the end of the file.
-        while block := file.read(2 * BLOCK_SAMPLES):
-            encoder.write(Audio(np.frombuffer(block, "<i2") / np.float32(2**15), rate))
-    encoder.close()
 
 
 def _chapter_list(chapters: Sequence[tuple[str, float]], seconds: float) -> list["Chapter"]:

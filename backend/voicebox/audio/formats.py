@@ -28,4 +28,7 @@ FORMATS = {
     "m4a": Format("audio/mp4", "ipod", "aac", 64_000),
     "m4b": Format("audio/mp4", "ipod", "aac", 64_000, options={"brand": "M4B "}),
 }
-AUDIO_TYPES = tuple(form.media_type for form in FORMATS.values())
+# Files that are kept as they were sent, by extension.
+IMPORTED = ("wav", "mp3", "flac", "ogg", "opus", "m4a", "aac", "webm")
+MEDIA_TYPES = {name: form.media_type for name, form in FORMATS.items()} | {"webm": "audio/webm"}
+AUDIO_TYPES = tuple(dict.fromkeys(MEDIA_TYPES.values()))

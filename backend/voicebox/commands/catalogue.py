@@ -1,7 +1,6 @@
 """`voices` and `models`."""
 
 import logging
-import shutil
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -69,9 +68,7 @@ def remove_model(folders: Folders, name: str) -> None:
     model = find_model(name)
     store = ModelStore(folders.models)
     size = store.size_in_bytes(model)
-    store.remove(model)
-    if (converted := folders.converted(model.name, model.revision)).exists():
-        shutil.rmtree(converted)
+    store.remove(model, folders.converted(model.name, model.revision))
     log.info("Removed %.0f MB of %s", size / MB, model.display_name)
 
 

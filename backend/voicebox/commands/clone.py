@@ -11,8 +11,9 @@ from voicebox.audio.confined import reference_wav
 from voicebox.commands.say import fit_voice
 from voicebox.errors import InvalidInput
 from voicebox.folders import find_folders
+from voicebox.library.database import MAX_NAME_CHARS
 from voicebox.library.library import Library
-from voicebox.library.profiles import MAX_NAME_CHARS, Profile, ProfileDraft
+from voicebox.library.profiles import Profile, ProfileDraft
 from voicebox.library.samples import MAX_TRANSCRIPT_CHARS
 from voicebox.models.entries import LANGUAGES
 from voicebox.settings import Limits

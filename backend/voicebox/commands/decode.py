@@ -7,6 +7,7 @@ from voicebox.audio.confined import REFUSED_EXIT_CODE, STORAGE_EXIT_CODE
 from voicebox.audio.decode import STANDARD_INPUT, decoded_pieces
 from voicebox.audio.encode import encode_wav
 from voicebox.audio.reference import prepare_reference
+from voicebox.audio.stored import write_audio
 from voicebox.errors import InvalidInput
 from voicebox.hearing import HEARING_RATE, MAX_HEARD_SECONDS, to_pcm
 from voicebox.process import die_with_parent
@@ -17,9 +18,12 @@ def decode_upload(form: str) -> None:
     try:
         if form == "reference":
             sys.stdout.buffer.write(encode_wav(prepare_reference(STANDARD_INPUT)))
+        elif form == "wav":
+            pieces = decoded_pieces(STANDARD_INPUT, None, MAX_HEARD_SECONDS)
+            print(write_audio(pieces, sys.stdout.buffer), file=sys.stderr)
         else:
             pieces = decoded_pieces(STANDARD_INPUT, HEARING_RATE, MAX_HEARD_SECONDS)
-            sys.stdout.buffer.writelines(map(to_pcm, pieces))
+            sys.stdout.buffer.writelines(to_pcm(piece.samples) for piece in pieces)
         sys.stdout.flush()
     except InvalidInput as error:
         _leave(REFUSED_EXIT_CODE, error)

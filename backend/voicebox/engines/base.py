@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from voicebox.chatting import Chat, Reply
 from voicebox.errors import NoRoom
 from voicebox.hearing import Heard, Listening
 from voicebox.utterance import Samples, Take, Utterance, Voice
@@ -55,3 +56,10 @@ class Listener(Protocol):
 
     def hear(self, samples: Samples, offset: float, listening: Listening) -> Heard:
         """`samples` are a window of a recording, `offset` seconds into it."""
+
+
+class Chatter(Protocol):
+    """A language model. It loads like an engine."""
+
+    def chat(self, chat: Chat, seconds: float) -> Reply | None:
+        """Goes on with the reply for about `seconds`. None means that it is not yet whole."""

@@ -12,3 +12,11 @@ def run_trial(device: str) -> str:
         raise
     except Exception as error:  # Each backend has its own kinds, and pages of advice.
         raise EngineFailed(str(error).strip().partition("\n")[0]) from error
+
+
+def gpu_megabytes(device: str) -> float:
+    if device == "cpu":
+        return 0
+    from voicebox.nn.device import Device
+
+    return Device(device).allocated_bytes() / 2**20

@@ -1,25 +1,33 @@
 """One SQLite connection, shared between threads."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import chain, count
 from pathlib import Path
+from typing import Any, TypeVar
 from uuid import uuid4
 
-from voicebox.errors import VoiceboxError
+from voicebox.errors import InvalidInput, NotFound, VoiceboxError
 from voicebox.library.migrations import MIGRATIONS
 from voicebox.library.reserve import Reserve
 
 # Not voicebox.db, which in the desktop app's folder belongs to Voicebox 0.5.0.
 DATABASE_FILE = "library.db"
+JSON_COLUMNS = frozenset(("settings", "effects_chain", "device_ids", "refinement_flags"))
+BOOLEAN_COLUMNS = frozenset(("is_favorited", "is_default", "default_personality"))
+MAX_NAME_CHARS = 100
+
+T = TypeVar("T")
 
 
 class Database:
     def __init__(self, folder: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.folder = folder
         self._lock = threading.RLock()
+        self._depth = 0
         self._reserve = Reserve(folder)
         self._reserve.release_if_full()
         path = folder / DATABASE_FILE
@@ -44,19 +52,38 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._connection:
-            yield self._connection
+        """One inside another is part of it."""
+        with self._lock:
+            self._depth += 1
+            try:
+                with self._connection if self._depth == 1 else nullcontext():
+                    yield self._connection
+            finally:
+                self._depth -= 1
 
     @contextmanager
     def urgent_transaction(self) -> Iterator[sqlite3.Connection]:
         """One that has to work on a full disk, as deleting does."""
         with self._lock:
             self._reserve.release_if_full()
-            with self._connection:
-                yield self._connection
+            with self.transaction() as connection:
+                yield connection
             self._reserve.restore()
 
+    @contextmanager
+    def claiming(self, thing: str, name: str) -> Iterator[sqlite3.Connection]:
+        """A transaction that gives a row a name that must be unique."""
+        try:
+            with self.transaction() as connection:
+                yield connection
+        except sqlite3.IntegrityError as error:
+            raise InvalidInput(f"A {thing} named {name!r} already exists") from error
+
+    def select(self, kind: type[T], sql: str, *parameters: object) -> list[T]:
+        return [kind(**columns_of(row)) for row in self.query(sql, *parameters)]
+
     def query(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        """Inside a transaction it is part of that; else it is its own."""
         with self.transaction() as connection:
             return connection.execute(sql, parameters).fetchall()
 
@@ -66,14 +93,43 @@ class Database:
 
 
 def insert(connection: sqlite3.Connection, table: str, row: Mapping[str, object]) -> None:
-    placeholders = ", ".join(f":{column}" for column in row)
-    connection.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({placeholders})", row)
+    columns, marks = ", ".join(row), ", ".join("?" * len(row))
+    connection.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", _values(row))
+
+
+def update(
+    connection: sqlite3.Connection, table: str, row_id: str, changes: Mapping[str, object]
+) -> None:
+    assignments = ", ".join(f"{column} = ?" for column in changes)
+    connection.execute(
+        f"UPDATE {table} SET {assignments} WHERE id = ?", [*_values(changes), row_id]
+    )
+
+
+def _values(row: Mapping[str, object]) -> list[object]:
+    return [json.dumps(v) if isinstance(v, list | dict) else v for v in row.values()]
+
+
+def columns_of(row: sqlite3.Row) -> dict[str, Any]:
+    """With the lists, objects and booleans that SQLite holds as text and numbers."""
+    columns = dict(row)
+    for name in JSON_COLUMNS.intersection(columns):
+        columns[name] = columns[name] and json.loads(columns[name])
+    for name in BOOLEAN_COLUMNS.intersection(columns):
+        columns[name] = bool(columns[name])
+    return columns
+
+
+def only(rows: Sequence[T], thing: str) -> T:
+    if not rows:
+        raise NotFound(f"{thing} not found")
+    return rows[0]
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    numbered = (f"{name[: MAX_NAME_CHARS - len(f' ({n})')]} ({n})" for n in count(1))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def new_id() -> str:
     return str(uuid4())
-
-
-def now() -> str:
-    """UTC without a zone, as clients expect. It also sorts as text."""
-    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")

@@ -1,17 +1,24 @@
 """The history: each request for speech, its state and its audio."""
 
-import json
+import re
 import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from pathlib import Path
 from typing import Any
 
+from voicebox.chains import Chain
+from voicebox.clock import now
 from voicebox.errors import InvalidInput, NotFound
-from voicebox.library.database import Database, insert, new_id, now
-from voicebox.library.loose_files import mark_loose, remove_loose
-from voicebox.library.profiles import forget_deleted_profiles, require_profile
+from voicebox.library.database import Database, columns_of, insert, new_id, only, update
+from voicebox.library.loose_files import (
+    GENERATIONS,
+    mark_loose,
+    remove_loose,
+    remove_with_namesakes,
+)
+from voicebox.library.profiles import IMPORT, forget_deleted_profiles, require_profile
+from voicebox.library.versions import Version, insert_version, make_default, new_version
 
 
 class Status(StrEnum):
@@ -35,14 +42,21 @@ class Generation:
     is_favorited: bool
     source: str
     created_at: str
+    active_version_id: str | None
+    take_id: str  # Of the version that its job makes.
 
     @property
     def has_ended(self) -> bool:
         return self.status in (Status.COMPLETED, Status.FAILED)
 
+    @property
+    def take_paths(self) -> tuple[str, str]:
+        """Where its job puts the audio as it was spoken, and with effects."""
+        return f"{GENERATIONS}/{self.take_id}.wav", f"{GENERATIONS}/{self.take_id}_processed.wav"
 
-FOLDER = "generations"
-TIMINGS = "jsonl"
+
+# The index of texts holds no shorter string.
+TRIGRAM = 3
 INTERRUPTED = "The server stopped before this generation finished"
 SELECT = """
     SELECT *, (SELECT name FROM profiles WHERE id = profile_id) AS profile_name FROM generations
@@ -57,21 +71,39 @@ class Generations:
         self._unrecorded: dict[str, str] = {}
 
     def get(self, generation_id: str) -> Generation:
-        for row in self._database.query(f"{SELECT} WHERE id = ?", generation_id):
-            return self._generation(row)
-        raise NotFound("Generation not found")
+        rows = self._database.query(f"{SELECT} WHERE id = ?", generation_id)
+        return self._generation(only(rows, "Generation"))
 
     def page(
         self, profile_id: str | None, search: str | None, limit: int, offset: int
     ) -> tuple[list[Generation], int]:
         """The newest first, and how many match in all."""
-        conditions = {"profile_id = ?": profile_id, "instr(lower(text), lower(?))": search}
-        given = {condition: value for condition, value in conditions.items() if value}
-        where = f"WHERE {' AND '.join(given)}" if given else ""
-        order = "ORDER BY created_at DESC, rowid DESC LIMIT ? OFFSET ?"
-        rows = self._database.query(f"{SELECT} {where} {order}", *given.values(), limit, offset)
-        count = self._database.query(f"SELECT count(*) FROM generations {where}", *given.values())
-        return [self._generation(row) for row in rows], count[0][0]
+        conditions = {"profile_id = ?": profile_id} if profile_id else {}
+        with self._database.transaction():
+            if search := (search or "").replace("\0", ""):
+                total, found = self._search(search)
+                # The plus keeps it on the index by time, where it can stop after a page.
+                conditions["+rowid IN (SELECT value FROM json_each(?))"] = found
+            where, values = f"WHERE {' AND '.join(conditions) or 1}", conditions.values()
+            if profile_id or not search:
+                counting = f"SELECT count(*) FROM generations {where if conditions else ''}"
+                ((total,),) = self._database.query(counting, *values)
+            order = "ORDER BY created_at DESC, rowid DESC"
+            page = f"SELECT rowid FROM generations {where} {order} LIMIT ? OFFSET ?"
+            sql = f"{SELECT} WHERE rowid IN ({page}) {order}"
+            rows = self._database.query(sql, *values, limit, offset)
+        return [self._generation(row) for row in rows], total
+
+    def _search(self, text: str) -> tuple[int, str]:
+        """How many hold the text, and their rowids as JSON."""
+        if len(text) >= TRIGRAM:
+            source, pattern = "generation_texts(?)", '"{}"'.format(text.replace('"', '""'))
+        else:
+            source = "generations WHERE text LIKE ? ESCAPE '!'"
+            pattern = "%{}%".format(re.sub("[!%_]", r"!\g<0>", text))
+        sql = f"SELECT count(*), json_group_array(rowid) FROM {source}"
+        ((total, found),) = self._database.query(sql, pattern)
+        return total, found
 
     def unfinished(self) -> list[Generation]:
         """The oldest first."""
@@ -83,14 +115,17 @@ class Generations:
         sql = "SELECT profile_id, count(*), total(duration) FROM generations GROUP BY profile_id"
         return [tuple(row) for row in self._database.query(sql)]
 
-    def create(self, profile_id: str, text: str, settings: dict[str, Any]) -> Generation:
+    def create(
+        self, profile_id: str, text: str, settings: dict[str, Any], source: str = "manual"
+    ) -> Generation:
         self.record_failures()
         generation_id = new_id()
         row = {
             "id": generation_id,
             "profile_id": profile_id,
             "text": text,
-            "settings": json.dumps(settings),
+            "settings": settings,
+            "source": source,
             "status": Status.GENERATING,
             "created_at": now(),
         }
@@ -111,41 +146,55 @@ class Generations:
             self.record_failures()
 
     def record_failures(self) -> None:
-        if not self._unrecorded:
-            return
-        sql = f"UPDATE generations SET status = ?, error = ? WHERE id = ? AND {UNFINISHED}"
-        with self._database.urgent_transaction() as connection:
-            for generation_id, error in self._unrecorded.copy().items():
-                failed = connection.execute(sql, (Status.FAILED, error, generation_id)).rowcount
-                for extension in ("wav", TIMINGS) if failed else ():
-                    with suppress(OSError):
-                        self.file(generation_id, extension).unlink()
-                connection.commit()
-                del self._unrecorded[generation_id]
+        for generation_id in self._unrecorded.copy():
+            with self._database.urgent_transaction() as connection:
+                sql = f"{SELECT} WHERE id = ? AND {UNFINISHED}"
+                for row in self._database.query(sql, generation_id):
+                    ended = self._generation(row)
+                    for path in ended.take_paths:
+                        remove_with_namesakes(self._database.folder / path)
+                    sql = "UPDATE generations SET status = ?, error = ? WHERE id = ?"
+                    connection.execute(sql, (ended.status, ended.error, generation_id))
+            self._unrecorded.pop(generation_id, None)
 
-    def file(self, generation_id: str, extension: str) -> Path:
-        """Its audio, its timings, or its audio in another format."""
-        return self._database.folder / FOLDER / f"{generation_id}.{extension}"
-
-    def complete(self, generation_id: str, duration: float) -> Generation:
-        """Call it once the files are in place."""
-        path = f"{FOLDER}/{generation_id}.wav"
-        sql = "UPDATE generations SET status = ?, audio_path = ?, duration = ? WHERE id = ?"
-        self._database.query(sql, Status.COMPLETED, path, duration, generation_id)
-        return self.get(generation_id)
-
-    def reopen(self, generation_id: str) -> Generation:
-        self.record_failures()
-        generation = self.get(generation_id)
-        if generation.status != Status.FAILED:
-            raise InvalidInput("Only a failed generation can be retried")
+    def complete(
+        self, generation: Generation, seconds: float, effects: tuple[Chain, float] | None
+    ) -> Generation:
+        """Call it once the files are in place. `effects` has the length that they gave."""
+        spoken, processed = generation.take_paths
         with self._database.transaction() as connection:
+            take = new_version(connection, generation.id, "take", spoken, seconds)
+            versions: list[Version] = [replace(take, id=generation.take_id)]
+            insert_version(connection, versions[0])
+            if effects:
+                changed = new_version(connection, generation.id, "version", processed, effects[1])
+                source = versions[0].id
+                versions.append(
+                    replace(changed, effects_chain=effects[0], source_version_id=source)
+                )
+                insert_version(connection, versions[1])
+            make_default(connection, versions[-1])
+            sql = "UPDATE generations SET status = ? WHERE id = ?"
+            connection.execute(sql, (Status.COMPLETED, generation.id))
+        return self.get(generation.id)
+
+    def reopen(self, generation_id: str, ended_as: Status) -> Generation:
+        """For a retry of one that failed, or another take of one that is completed."""
+        self.record_failures()
+        with self._database.transaction() as connection:
+            generation = self.get(generation_id)
+            if generation.status != ended_as:
+                action = "retried" if ended_as == Status.FAILED else "regenerated"
+                raise InvalidInput(f"Only a {ended_as} generation can be {action}")
+            if generation.settings["engine"] == IMPORT:
+                raise InvalidInput("An imported recording has no voice to speak it again")
             try:
                 require_profile(connection, generation.profile_id)
             except NotFound:
                 raise InvalidInput("The generation's profile has been deleted") from None
-            sql = "UPDATE generations SET status = ?, error = NULL, started = 0 WHERE id = ?"
-            connection.execute(sql, (Status.GENERATING, generation_id))
+            take_id = new_id() if generation.active_version_id else None
+            changes = {"status": Status.GENERATING, "error": None, "started": 0, "take_id": take_id}
+            update(connection, "generations", generation_id, changes)
         return self.get(generation_id)
 
     def fail_interrupted(self) -> None:
@@ -169,21 +218,24 @@ class Generations:
 
     def _delete_where(self, condition: str, value: str) -> int:
         with self._database.urgent_transaction() as connection:
-            sql = f"DELETE FROM generations WHERE {condition} RETURNING id"
-            paths = [f"{FOLDER}/{row['id']}.wav" for row in connection.execute(sql, (value,))]
+            doomed = f"SELECT id FROM generations WHERE {condition}"
+            sql = f"SELECT audio_path FROM versions WHERE generation_id IN ({doomed})"
+            paths = [path for (path,) in connection.execute(sql, (value,))]
             mark_loose(connection, paths)
+            count = connection.execute(
+                f"DELETE FROM generations WHERE {condition}", (value,)
+            ).rowcount
             forget_deleted_profiles(connection)
         remove_loose(self._database, paths)
-        return len(paths)
+        return count
 
     def _generation(self, row: sqlite3.Row) -> Generation:
-        columns: dict[str, Any] = dict(row) | {
-            "settings": json.loads(row["settings"]),
-            "status": Status(row["status"]),
-            "is_favorited": bool(row["is_favorited"]),
-        }
+        columns = columns_of(row)
+        columns |= {"status": Status(row["status"]), "take_id": row["take_id"] or row["id"]}
         del columns["started"]
         generation, error = Generation(**columns), self._unrecorded.get(row["id"])
         if error and not generation.has_ended:
-            return replace(generation, status=Status.FAILED, error=error)
+            # A take that fails leaves the earlier ones as good as they were.
+            status = Status.COMPLETED if generation.active_version_id else Status.FAILED
+            return replace(generation, status=status, error=error)
         return generation

@@ -5,10 +5,41 @@ of them. It cannot simply remove every file without a row: Voicebox 0.5.0 uses t
 """
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
 
+from voicebox.audio.formats import MEDIA_TYPES
+from voicebox.files import atomic_file
 from voicebox.library.database import Database
+
+GENERATIONS, CAPTURES = "generations", "captures"
+# These hold too many files to list at each start or deletion.
+LARGE_FOLDERS = (GENERATIONS, CAPTURES)
+SCRATCH = ".unfinished"
+TIMINGS = "jsonl"
+
+
+def growing(path: Path) -> AbstractContextManager[BinaryIO]:
+    """For a file of the library. It appears whole, or not at all."""
+    return atomic_file(path, scratch_for(path))
+
+
+def scratch_for(path: Path) -> Path:
+    return path.parent / SCRATCH if path.parent.name in LARGE_FOLDERS else path.parent
+
+
+@contextmanager
+def adding(database: Database, paths: Sequence[str]) -> Iterator[None]:
+    """Write the files in the block, then their rows in a transaction that calls `unmark_loose`."""
+    with database.transaction() as connection:
+        mark_loose(connection, paths)
+    try:
+        yield
+    except BaseException:
+        remove_loose(database, paths)
+        raise
 
 
 def mark_loose(connection: sqlite3.Connection, paths: Sequence[str]) -> None:
@@ -21,17 +52,23 @@ def unmark_loose(connection: sqlite3.Connection, paths: Sequence[str]) -> None:
 
 def remove_loose(database: Database, paths: Sequence[str]) -> None:
     """With their namesakes of other extensions. What resists stays listed for the next start."""
-    stems = {(database.folder / path).with_suffix(""): path for path in paths}
-    for folder in {stem.parent for stem in stems}:
-        names = {stem.name for stem in stems if stem.parent == folder}
-        for file in [file for file in folder.glob("*") if file.stem in names]:
-            try:
-                file.unlink(missing_ok=True)
-            except OSError:
-                stems.pop(folder / file.stem, None)
+    removed = [path for path in paths if remove_with_namesakes(database.folder / path)]
     with suppress(sqlite3.Error), database.urgent_transaction() as connection:
-        unmark_loose(connection, list(stems.values()))
+        unmark_loose(connection, removed)
 
 
 def remove_all_loose(database: Database) -> None:
     remove_loose(database, [path for (path,) in database.query("SELECT path FROM loose_files")])
+
+
+def remove_with_namesakes(path: Path) -> bool:
+    if path.parent.name in LARGE_FOLDERS:
+        files = [path, *(path.with_suffix(f".{kind}") for kind in (*MEDIA_TYPES, TIMINGS))]
+    else:
+        files = [file for file in path.parent.glob("*") if file.stem == path.stem]
+    try:
+        for file in files:
+            file.unlink(missing_ok=True)
+    except OSError:
+        return False
+    return True

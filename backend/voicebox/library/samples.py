@@ -3,10 +3,10 @@
 import sqlite3
 from dataclasses import asdict, dataclass
 
-from voicebox.errors import NotFound
+from voicebox.clock import now
 from voicebox.files import write_atomically
-from voicebox.library.database import Database, insert, new_id, now
-from voicebox.library.loose_files import mark_loose, remove_loose, unmark_loose
+from voicebox.library.database import Database, insert, new_id, only
+from voicebox.library.loose_files import adding, mark_loose, remove_loose, unmark_loose
 from voicebox.library.profiles import fitted_voices, profile_folder, require_profile
 
 MAX_TRANSCRIPT_CHARS = 1000
@@ -33,21 +33,15 @@ class Samples:
         return _only(self._database.query(f"SELECT {COLUMNS} FROM samples WHERE id = ?", sample_id))
 
     def add(self, profile_id: str, wav: bytes, reference_text: str) -> Sample:
-        sample_id = new_id()
-        path = f"{profile_folder(profile_id)}/{sample_id}.wav"
-        sample = Sample(sample_id, profile_id, path, reference_text)
+        sample = new_sample(profile_id, reference_text)
+        paths = [sample.audio_path]
         with self._database.transaction() as connection:
             require_profile(connection, profile_id)
-            mark_loose(connection, [path])
-        try:
-            with self._database.transaction() as connection:
-                require_profile(connection, profile_id)
-                write_atomically(self._database.folder / path, wav)
-                insert(connection, "samples", {**asdict(sample), "created_at": now()})
-                unmark_loose(connection, [path])
-        except Exception:
-            remove_loose(self._database, [path])
-            raise
+        with adding(self._database, paths), self._database.transaction() as connection:
+            require_profile(connection, profile_id)
+            write_atomically(self._database.folder / sample.audio_path, wav)
+            insert(connection, "samples", {**asdict(sample), "created_at": now()})
+            unmark_loose(connection, paths)
         return sample
 
     def set_text(self, sample_id: str, reference_text: str) -> Sample:
@@ -63,7 +57,11 @@ class Samples:
         remove_loose(self._database, paths)
 
 
+def new_sample(profile_id: str, reference_text: str) -> Sample:
+    sample_id = new_id()
+    path = f"{profile_folder(profile_id)}/{sample_id}.wav"
+    return Sample(sample_id, profile_id, path, reference_text)
+
+
 def _only(rows: list[sqlite3.Row]) -> Sample:
-    if not rows:
-        raise NotFound("Sample not found")
-    return Sample(**rows[0])
+    return Sample(**only(rows, "Sample"))

@@ -7,6 +7,7 @@ from pydantic import Field
 from voicebox.errors import InvalidInput
 from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
 from voicebox.models.entries import Engine, Model, Options, Preset
+from voicebox.models.llms import LLMS
 from voicebox.models.luxtts import LUXTTS
 from voicebox.models.piper_voices import PIPER_INDEX
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
@@ -143,7 +144,8 @@ ENGINES = (
     QWEN, QWEN_CUSTOM_VOICE, LUXTTS, CHATTERBOX, CHATTERBOX_TURBO, TADA, KOKORO, PIPER, DUMMY,
 )  # fmt: skip
 LISTED_ENGINES = tuple(engine for engine in ENGINES if not engine.hidden)
-LISTED_MODELS = (*(m for engine in LISTED_ENGINES for m in engine.models), *WHISPERS.values())
+SPEECH_MODELS = tuple(model for engine in LISTED_ENGINES for model in engine.models)
+LISTED_MODELS = (*SPEECH_MODELS, *WHISPERS.values(), *LLMS.values())
 DEFAULT_ENGINE = KOKORO
 FALLBACK_ENGINE = PIPER
 # For a designed profile, and to say why no engine can clone one.

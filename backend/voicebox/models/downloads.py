@@ -3,13 +3,15 @@
 import asyncio
 import logging
 import shutil
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 
 import httpx
 from filelock import AsyncFileLock
 
-from voicebox.errors import DownloadFailed, storage_fault
+from voicebox.clock import now
+from voicebox.errors import DownloadFailed
 from voicebox.models import hub
 from voicebox.models.catalogue import LISTED_MODELS
 from voicebox.models.entries import Model
@@ -36,8 +38,22 @@ class Downloads:
     def __init__(self, store: ModelStore) -> None:
         self.store = store
         self._tasks: dict[str, asyncio.Task[Failure | None]] = {}
-        self._progress = {model.name: Watched[Progress | None](None) for model in LISTED_MODELS}
+        self._progress = defaultdict[str, Watched[Progress | None]](lambda: Watched(None))
+        self._progress.update({model.name: Watched(None) for model in LISTED_MODELS})
         self._requested: set[str] = set()
+        self._started: dict[str, str] = {}  # Of those that run or have failed, by name: when.
+        self.unpaused = asyncio.Event()
+        self.unpaused.set()
+
+    def tasks(self) -> list[tuple[str, str, Progress]]:
+        """The name, start and progress of each that is running, or has failed and not been seen."""
+        states = ((name, at, self._progress[name].value) for name, at in self._started.items())
+        return [
+            (name, at, state) for name, at, state in states if state and state.status != "complete"
+        ]
+
+    def forget_failures(self) -> None:
+        self._started = {n: at for n, at in self._started.items() if not self._tasks[n].done()}
 
     def is_running(self, model: Model) -> bool:
         return model.name in self._tasks and not self._tasks[model.name].done()
@@ -64,6 +80,7 @@ class Downloads:
 
     async def cancel(self, name: str) -> None:
         self._requested.discard(name)
+        self._started.pop(name, None)
         if (task := self._tasks.get(name)) and task.cancel():
             self._progress[name].set(Progress("error", error=CANCELLED))
             await asyncio.wait([task])
@@ -88,15 +105,17 @@ class Downloads:
 
     def _start(self, model: Model, files: Sequence[str]) -> None:
         self._requested.discard(model.name)
+        self._started[model.name] = now()
         self._progress[model.name].set(Progress("downloading"))
         self._tasks[model.name] = asyncio.create_task(self._download(model, files))
 
     async def _download(self, model: Model, files: Sequence[str]) -> Failure | None:
         watched = self._progress[model.name]
         try:
+            await self.unpaused.wait()
             total = await self._fetch_missing(model, files)
         except Exception as error:  # Whatever the cause, those who wait must hear of the end.
-            message = f"Could not download {model.display_name}: {_cause(error)}"
+            message = f"Could not download {model.display_name}: {hub.cause_of(error)}"
             file = error.name if isinstance(error, hub.FileFailed) else None
             if file:
                 message += f". To supply it by hand, put it at {self.store.snapshot(model) / file}"
@@ -154,17 +173,7 @@ async def _describe_all(
     remotes = []
     try:
         for name in names:
-            remotes.append(await hub.describe(client, model, name))
+            remotes.append(await hub.describe(client, model.address(name), name))
     except hub.FileFailed as refusal:
         return remotes, refusal
     return remotes, None
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, httpx.TimeoutException):
-        return "the hub stopped answering"
-    if isinstance(error, httpx.ConnectError):
-        return f"the hub cannot be reached ({error})"
-    if isinstance(error, OSError):
-        return storage_fault(error)
-    return str(error) or type(error).__name__

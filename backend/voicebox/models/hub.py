@@ -15,8 +15,7 @@ from typing import TypeVar
 
 import httpx
 
-from voicebox.errors import DownloadFailed
-from voicebox.models.entries import Model
+from voicebox.errors import DownloadFailed, storage_fault
 
 DEFAULT_ENDPOINT = "https://huggingface.co"
 STALL_SECONDS = 60
@@ -69,8 +68,7 @@ def held_bytes(partial: Path) -> int:
     return partial.stat().st_size if partial.exists() else 0
 
 
-async def describe(client: httpx.AsyncClient, model: Model, name: str) -> RemoteFile:
-    url = model.address(name)
+async def describe(client: httpx.AsyncClient, url: str, name: str) -> RemoteFile:
     return await _persistently(lambda: _describe(client, url, name))
 
 
@@ -87,6 +85,16 @@ async def fetch(
             return
         partial.unlink()
     raise FileFailed(f"{remote.name} arrived damaged: its size or checksum is wrong", remote.name)
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, httpx.TimeoutException):
+        return "the hub stopped answering"
+    if isinstance(error, httpx.ConnectError):
+        return f"the hub cannot be reached ({error})"
+    if isinstance(error, OSError):
+        return storage_fault(error)
+    return str(error) or type(error).__name__
 
 
 async def _persistently(

@@ -1,5 +1,6 @@
 """How far a download has come."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
@@ -11,7 +12,7 @@ REPORT_EVERY_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Progress:
-    status: Literal["downloading", "complete", "error"]
+    status: Literal["downloading", "extracting", "complete", "error"]
     current: int = 0
     total: int = 0
     filename: str | None = None
@@ -21,6 +22,10 @@ class Progress:
     @property
     def age_seconds(self) -> float:
         return (datetime.now() - self.timestamp).total_seconds()
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("complete", "error")
 
     @property
     def percent(self) -> float:
@@ -47,3 +52,12 @@ class Reporter:
             or last.age_seconds >= REPORT_EVERY_SECONDS
         ):
             self._watched.set(now)
+
+
+async def until_ended(watched: Watched[Progress | None]) -> AsyncIterator[Progress]:
+    """From the present state, even if that is an ending: clients subscribe after they ask."""
+    async for progress in watched.follow():
+        if progress:
+            yield progress
+            if progress.has_ended:
+                return

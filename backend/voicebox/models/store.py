@@ -35,14 +35,22 @@ class ModelStore:
             path.stat().st_size for path in self.snapshot(model).rglob("*") if path.is_file()
         )
 
-    def remove(self, model: Model) -> None:
+    def has_any_of(self, model: Model) -> bool:
+        return self.snapshot(model).exists() or any(self._partials(model))
+
+    def remove(self, model: Model, converted: Path) -> None:
         """Its snapshot and unfinished downloads. Other programs may keep other revisions here."""
         repository, snapshot = self.repository(model), self.snapshot(model)
         links = [path for path in repository.glob("snapshots/**/*") if path.is_symlink()]
         shared = {link.resolve() for link in links if not link.is_relative_to(snapshot)}
         blobs = {link.resolve() for link in links} - shared
         for blob in (repository / "blobs").glob("*"):
-            if blob.resolve() in blobs or blob.name.startswith(f"{model.revision}--"):
+            if blob.resolve() in blobs:
                 blob.unlink()
-        if snapshot.exists():
-            shutil.rmtree(snapshot)
+        for partial in list(self._partials(model)):
+            partial.unlink()
+        for folder in filter(Path.exists, (snapshot, converted)):
+            shutil.rmtree(folder)
+
+    def _partials(self, model: Model) -> Iterable[Path]:
+        return self.repository(model).glob(f"blobs/{model.revision}--*")

@@ -26,6 +26,7 @@ WHISPERS = {
         repo=f"openai/whisper-{published}",
         revision=revision,
         files=FILES,
+        size=size,
         memory_mb=memory_mb,
     )
     for size, published, revision, memory_mb in (
@@ -46,6 +47,12 @@ def find_whisper(name: str) -> Model | None:
         if name in (size, model.name, model.repo):
             return model
     return None
+
+
+def named_whisper(name: str) -> Model:
+    if model := find_whisper(name):
+        return model
+    raise InvalidInput(f"Unknown model {name!r}; the sizes are {', '.join(WHISPERS)}")
 
 
 def whisper_language(tag: str) -> str | None:

@@ -30,11 +30,17 @@ class Continuation:
             store.begin_with(self._placement.device.put(memorised))
         return self._decoder.extend(prompt, store, known)[..., -1:, :]
 
+    def extend(self, rows: Tensor) -> Tensor:
+        """More of a prompt. A long one is read in parts, as its mask grows with rows by length."""
+        start, store = self._length, self._grown(rows.shape[-2])
+        return self._decoder.extend(rows, store, start)[..., -1:, :]
+
+    def remember(self) -> Tensor:
+        """All that it has read, as `memorise` gives it."""
+        return self._cache().contents[..., : self._length, :].cpu().clone()
+
     def step(self, row: Tensor) -> Tensor:
-        before, position = self._cache(), self._length
-        self._length += 1
-        if (store := self._cache()) is not before:
-            store.begin_with(before.contents)
+        position, store = self._length, self._grown(1)
         # A graph's shapes are fixed, so it reads the whole cache through its mask.
         span = slice(store.capacity if self._placement.device.has_graphs else self._length)
 
@@ -43,6 +49,13 @@ class Continuation:
 
         positions = store.positions[position : self._length]
         return self._placement.repeat(store, advance, row, positions)[0]
+
+    def _grown(self, rows: int) -> Cache:
+        before = self._cache()
+        self._length += rows
+        if (store := self._cache()) is not before:
+            store.begin_with(before.contents)
+        return store
 
     def _cache(self) -> Cache:
         """They come in powers of two. A graph is tied to one; without graphs the largest serves."""

@@ -44,6 +44,11 @@ class Device:
             free, _ = torch.get_device_module(self._device).mem_get_info()
         return max(0, free - WORKING_BYTES)
 
+    def allocated_bytes(self) -> int:
+        if self._device.type == "mps":
+            return torch.mps.current_allocated_memory()
+        return int(torch.get_device_module(self._device).memory_allocated())
+
     def share_of(self, size_in_bytes: int) -> int:
         """How much of a model's weights it would take from the RAM."""
         return 0 if self.is_processor else min(size_in_bytes, self.room_for_weights())

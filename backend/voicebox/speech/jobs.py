@@ -10,13 +10,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from voicebox.chains import Chain, enabled
 from voicebox.errors import Busy, DownloadFailed, InvalidInput, VoiceboxError, storage_fault
-from voicebox.library.generations import INTERRUPTED, TIMINGS, Generation, Status
+from voicebox.library.generations import INTERRUPTED, Generation, Status
 from voicebox.library.library import Library
+from voicebox.library.loose_files import TIMINGS, scratch_for
+from voicebox.speech.announcements import Announcements
 from voicebox.speech.clip import Clip
+from voicebox.speech.effects import process_take
 from voicebox.speech.lanes import Lanes
 from voicebox.speech.pipeline import Pipeline
-from voicebox.speech.plan import Plan
+from voicebox.speech.plan import Plan, SpeechRequest, make_plan
 from voicebox.speech.script import Script, script_for
 from voicebox.watched import Watched
 
@@ -52,6 +56,7 @@ class Job:
     stop_reason: str | None = None
     has_started: bool = False
     fit_share: float = 0  # Of its progress.
+    chain: Chain = field(default_factory=list)  # Its effects that are enabled.
 
     @property
     def generation(self) -> Generation:
@@ -69,6 +74,7 @@ class Jobs:
         self._pipeline = pipeline
         self._active: dict[str, Job] = {}
         self._lanes = Lanes()
+        self.announcements = Announcements()
         # Held while an unfinished row and its job do not yet, or no longer, both exist.
         self._bookkeeping = asyncio.Lock()
         self._max_queue = max_queue
@@ -82,20 +88,25 @@ class Jobs:
         self._is_closed = True
         await asyncio.gather(*(_stop(job, INTERRUPTED) for job in self._active.values()))
 
-    async def submit(self, profile_id: str, plan: Plan) -> Generation:
+    @property
+    def unfinished(self) -> list[Generation]:
+        return [job.generation for job in self._active.values()]
+
+    async def submit(self, profile_id: str, plan: Plan, source: str = "manual") -> Generation:
         settings = plan.model_dump(exclude={"text"})
         async with self._bookkeeping:
             self._check_room(plan.text)
             return self._start(
-                await to_thread(self._generations.create, profile_id, plan.text, settings)
+                await to_thread(self._generations.create, profile_id, plan.text, settings, source)
             )
 
-    async def retry(self, generation_id: str) -> Generation:
+    async def repeat(self, generation_id: str, ended_as: Status) -> Generation:
+        """A retry of one that failed, or another take of one that is completed."""
         async with self._bookkeeping:
             generation = await to_thread(self._generations.get, generation_id)
-            if generation.status == Status.FAILED:
+            if generation.status == ended_as:
                 self._check_room(generation.text)
-            return self._start(await to_thread(self._generations.reopen, generation_id))
+            return self._start(await to_thread(self._generations.reopen, generation_id, ended_as))
 
     async def cancel(self, generation_id: str) -> None:
         async with self._bookkeeping:
@@ -144,18 +155,23 @@ class Jobs:
     def _start(self, generation: Generation) -> Generation:
         if self._is_closed:
             return generation
-        audio, timings = (self._generations.file(generation.id, kind) for kind in ("wav", TIMINGS))
-        job = self._active[generation.id] = Job(Watched(JobState(generation)), Clip(audio, timings))
+        audio = self._library.folder / generation.take_paths[0]
+        clip = Clip(audio, audio.with_suffix(f".{TIMINGS}"), scratch_for(audio))
+        job = self._active[generation.id] = Job(Watched(JobState(generation)), clip)
         job.work = asyncio.create_task(self._run(job))
         job.outcome = asyncio.create_task(self._record_outcome(job))
         return generation
 
     async def _run(self, job: Job) -> None:
         generation, pipeline = job.generation, self._pipeline
-        plan = Plan(text=generation.text, **generation.settings)
+        another_take: dict[str, Any] = {"seed": None} if generation.active_version_id else {}
+        request = SpeechRequest(text=generation.text, **generation.settings | another_take)
         while True:
-            async with self._lanes.wait(plan.text, lambda ahead: job.update(queue_position=ahead)):
+            async with self._lanes.wait(
+                request.text, lambda ahead: job.update(queue_position=ahead)
+            ):
                 profile = await to_thread(self._library.profiles.get, generation.profile_id)
+                plan = await make_plan(pipeline.downloads, request, profile)
                 script = await script_for(pipeline.downloads, self._library, plan, profile)
                 if pipeline.is_downloaded(script) and not pipeline.needs_fit(script):
                     return await self._speak(job, script)
@@ -170,12 +186,13 @@ class Jobs:
             await self._set_status(job, Status.LOADING_MODEL)
             await self._pipeline.load(script)
         await self._set_status(job, Status.GENERATING)
-        async with aclosing(self._pipeline.speak(script)) as pieces:
+        async with aclosing(self._pipeline.speak_plainly(script)) as pieces:
             async for piece in pieces:
                 await to_thread(job.clip.add, piece)
                 if piece.progress < 1:
                     done = job.fit_share + (1 - job.fit_share) * piece.progress
                     job.update(percent=int(100 * done))
+        job.chain = enabled(script.plan.effects_chain)
 
     async def _set_status(self, job: Job, status: Status) -> None:
         await to_thread(self._generations.set_status, job.generation.id, status, job.has_started)
@@ -191,18 +208,27 @@ class Jobs:
             if job.work.cancelled():
                 raise VoiceboxError(job.stop_reason or INTERRUPTED)
             job.work.result()
-            completed = await to_thread(self._store, job)
+            effects = await to_thread(self._finish_files, job)
+            async with self._bookkeeping:
+                complete = partial(self._generations.complete, job.generation, job.clip.seconds)
+                completed = await to_thread(complete, effects)
+                del self._active[generation_id]
         except Exception as error:
             await to_thread(job.clip.discard)
             await self._record_failure(job, _explain(job, error))
         else:
             log.info("Generation %s completed: %.1f s of speech", generation_id, completed.duration)
-            del self._active[generation_id]
             job.state.set(JobState.of(completed))
+            self._announce_end(job, "completed")
 
-    def _store(self, job: Job) -> Generation:
+    def _finish_files(self, job: Job) -> tuple[Chain, float] | None:
         job.clip.finish()
-        return self._generations.complete(job.generation.id, job.clip.seconds)
+        if not job.chain:
+            return None
+        return job.chain, process_take(self._library, *job.generation.take_paths, job.chain)
+
+    def _announce_end(self, job: Job, status: str) -> None:
+        self.announcements.send("speak-end", generation_id=job.generation.id, status=status)
 
     async def _record_failure(self, job: Job, message: str) -> None:
         async with self._bookkeeping:
@@ -210,6 +236,7 @@ class Jobs:
             del self._active[job.generation.id]
             failed = replace(job.generation, status=Status.FAILED, error=message)
             job.update(generation=failed, queue_position=0, is_fitting=False)
+        self._announce_end(job, "cancelled" if message == CANCELLED else "failed")
 
 
 def _show_fit(job: Job, share: float) -> None:

@@ -8,12 +8,14 @@ from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from voicebox.chains import enabled
 from voicebox.errors import Busy, EngineFailed
 from voicebox.folders import Folders
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Model
 from voicebox.models.store import ModelStore
 from voicebox.settings import Limits
+from voicebox.speech.effects import through_effects
 from voicebox.speech.handover import Handover
 from voicebox.speech.piece import Piece
 from voicebox.speech.recorder import is_running_out, record
@@ -26,9 +28,6 @@ from voicebox.worker.pool import Loadable, Workers
 
 if TYPE_CHECKING:
     from voicebox.speech.mastering import Mastering
-
-# A slice counts as the speech that could have been made in its time.
-FIT_SLICE_SECONDS, FIT_SLICE_WORTH_SECONDS = 0.3, 3
 
 T = TypeVar("T")
 
@@ -66,24 +65,25 @@ class Pipeline:
         if not self.needs_fit(script):
             return
         if await self._fit_for(script, 0) < 1:
-            claim = Claim(live=False)
             report(0)
-            async with self._fitting:
-                try:
-                    while True:
-                        await self.turns.take(claim)
-                        report(share := await self._fit_for(script, FIT_SLICE_SECONDS))
-                        claim.add_audio(FIT_SLICE_WORTH_SECONDS)
-                        if share == 1:
-                            break
-                finally:
-                    self.turns.leave(claim)
+            async with self._fitting, aclosing(self.turns.slices(live=False)) as slices:
+                async for seconds in slices:
+                    report(share := await self._fit_for(script, seconds))
+                    if share == 1:
+                        break
         self._fitted[script.voice] = _folder_state(script.voice)
 
-    async def speak(
+    def speak(
         self, script: Script, live: bool = False, saved: SavedTakes | None = None
     ) -> AsyncGenerator[Piece, None]:
         """`live` is for a listener who is waiting. Closing the generator stops the engine."""
+        pieces, chain = self.speak_plainly(script, live, saved), enabled(script.plan.effects_chain)
+        return through_effects(pieces, chain, live) if chain else pieces
+
+    async def speak_plainly(
+        self, script: Script, live: bool = False, saved: SavedTakes | None = None
+    ) -> AsyncGenerator[Piece, None]:
+        """Without the plan's effects."""
         handover = Handover(in_parts=live and script.engine.streams)
         recording = asyncio.create_task(self._record(script, Claim(live), saved, handover))
         try:
@@ -118,6 +118,13 @@ class Pipeline:
             self._folders.converted(model.name, model.revision),
         )
         return Loadable(model.name, module, folder, cache, model.memory_mb, uses_gpu)
+
+    async def remove(self, model: Model) -> None:
+        await self.downloads.cancel(model.name)
+        await self.workers.unload(model.name, "to delete it")
+        await to_thread(
+            self.store.remove, model, self._folders.converted(model.name, model.revision)
+        )
 
     async def aclose(self) -> None:
         await self.downloads.close()

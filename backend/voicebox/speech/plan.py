@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from voicebox.chains import Chain
 from voicebox.errors import InvalidInput
 from voicebox.library.profiles import ProfileDraft
 from voicebox.models.catalogue import MOST_ABLE_ENGINE, find_engine
@@ -34,6 +35,7 @@ class Delivery(Wording):
     normalize: bool = True
     model_size: str | None = None
     options: dict[str, Any] = {}
+    effects_chain: Chain | None = None
 
 
 class SpeechRequest(Delivery):
@@ -61,12 +63,14 @@ async def make_plan(downloads: Downloads, request: SpeechRequest, profile: Profi
     if model.languages and language not in model.languages:
         raise InvalidInput(f"{model.name} speaks {', '.join(model.languages)}, not {language}")
     engine.files_to_hear(profile.language)
+    chain = request.effects_chain
     settled = {
         "engine": engine.name,
         "model_size": model.size,
         "designed": designed,
         "language": language,
         "options": _checked_options(engine, request.options),
+        "effects_chain": (profile.effects_chain or []) if chain is None else chain,
     }
     return Plan.model_validate(request.model_dump() | settled)
 

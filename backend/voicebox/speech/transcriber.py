@@ -4,10 +4,20 @@ import os
 from asyncio import to_thread
 from collections.abc import AsyncGenerator
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from voicebox.errors import InvalidInput
-from voicebox.hearing import HEARING_RATE, PCM_TYPE, WINDOW_SAMPLES, Heard, Listening, from_pcm
+from voicebox.hearing import (
+    HEARING_RATE,
+    PCM_TYPE,
+    WINDOW_SAMPLES,
+    Heard,
+    Listening,
+    from_pcm,
+    to_pcm,
+)
 from voicebox.models.entries import Model
 from voicebox.models.whisper import DEFAULT_WHISPER, MODULE, WHISPERS
 from voicebox.speech.pipeline import Pipeline
@@ -50,6 +60,17 @@ class Transcriber:
 
     async def hear_all(self, pcm: BinaryIO, model: Model, listening: Listening) -> Heard:
         return Heard.join([part async for part in self.hear(pcm, model, listening)])
+
+    async def hear_stored(self, path: Path, model: Model, listening: Listening) -> Heard:
+        with TemporaryFile() as pcm:
+            await to_thread(_write_pcm, path, pcm)
+            return await self.hear_all(pcm, model, listening)
+
+
+def _write_pcm(path: Path, pcm: BinaryIO) -> None:
+    from voicebox.audio.stored import read_stored  # FFmpeg is too slow to import at start-up.
+
+    pcm.writelines(to_pcm(piece.samples) for piece in read_stored(path, HEARING_RATE))
 
 
 def _window(pcm: BinaryIO, position: int) -> Samples:

@@ -2,9 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import AsyncGenerator
 
 # Nobody is listening to a job yet, so a stream may get this far ahead of its listener first.
 JOB_SLACK_SECONDS = 15
+# A slice of other work counts as the speech that could have been made in its time.
+SLICE_SECONDS, SLICE_WORTH_SECONDS = 0.3, 3
 
 
 class Claim:
@@ -39,6 +42,17 @@ class Turns:
         if self._holder in (None, claim):
             self._grant_next()
         await granted.wait()
+
+    async def slices(self, live: bool) -> AsyncGenerator[float, None]:
+        """Turns for work that is not speech, each with how long it may take."""
+        claim = Claim(live)
+        try:
+            while True:
+                await self.take(claim)
+                yield SLICE_SECONDS
+                claim.add_audio(SLICE_WORTH_SECONDS)
+        finally:
+            self.leave(claim)
 
     def leave(self, claim: Claim) -> None:
         self._waiting.pop(claim, None)

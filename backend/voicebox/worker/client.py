@@ -12,7 +12,8 @@ from typing import Any
 
 import psutil
 
-from voicebox.errors import EngineFailed, NoDevice, NoRoom, Overran
+from voicebox.chatting import Chat, Reply
+from voicebox.errors import EngineFailed, NoDevice, NoRoom, Overran, TooLarge
 from voicebox.hearing import Heard, Listening
 from voicebox.process import own_command
 from voicebox.utterance import Samples, Take, Utterance, Voice
@@ -23,7 +24,7 @@ CANCEL_GRACE_SECONDS = 0.8
 # A worker that has not run at all for this long is stuck, however slow the machine.
 MOTIONLESS_SECONDS = 20
 LAST_WORDS_BYTES = 300
-CAUSES = {cause.__name__: cause for cause in (NoDevice, NoRoom, Overran)}
+CAUSES = {cause.__name__: cause for cause in (NoDevice, NoRoom, Overran, TooLarge)}
 
 log = logging.getLogger(__name__)
 
@@ -60,14 +61,15 @@ class Worker:
 
     async def load(
         self, module: str, model_folder: Path, cache_folder: Path, **machine: Any
-    ) -> str:
-        """Returns the engine's description of how it will run. `machine` is for its `Context`."""
+    ) -> tuple[str, float]:
+        """Returns how the engine will run, and its MB on a GPU. `machine` is for its `Context`."""
         folders = {"model_folder": str(model_folder), "cache_folder": str(cache_folder)}
-        return await self._describe(Message("load", {"module": module, **folders, **machine}))
+        fields = await self._open(Message("load", {"module": module, **folders, **machine}))
+        return fields["description"], fields["gpu_mb"]
 
     async def try_device(self, device: str) -> str:
         """Returns the hardware's name."""
-        return await self._describe(Message("try", {"device": device}))
+        return str((await self._open(Message("try", {"device": device})))["description"])
 
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Take, None]:
         self._ask(Message("speak", {"utterance": asdict(utterance)}))
@@ -88,6 +90,11 @@ class Worker:
         request = Message("hear", fields, samples.astype(SAMPLE_TYPE).tobytes())
         return decode_heard(await self._call(request))
 
+    async def chat(self, chat: Chat, seconds: float) -> Reply | None:
+        """Works on the reply for about this long, and returns it once it is whole."""
+        fields = await self._call(Message("chat", {"chat": asdict(chat), "seconds": seconds}))
+        return Reply(**fields) if fields else None
+
     async def stop(self) -> None:
         self._is_stopped = True
         with suppress(ProcessLookupError):
@@ -103,10 +110,10 @@ class Worker:
             await self._cancel()
             raise
 
-    async def _describe(self, request: Message) -> str:
+    async def _open(self, request: Message) -> dict[str, Any]:
         self._ask(request)
         # A virus scanner or a sleeping disk can hold it motionless while it opens its libraries.
-        return str((await self._next_reply(self._stall_seconds)).fields["description"])
+        return (await self._next_reply(self._stall_seconds)).fields
 
     def _ask(self, request: Message) -> None:
         self._last_words = b""

@@ -15,8 +15,9 @@ from typing import Any, BinaryIO, cast
 
 import numpy as np
 
-from voicebox.engines.base import Context, Engine, Fitter, Listener
-from voicebox.engines.trial import run_trial
+from voicebox.chatting import Chat
+from voicebox.engines.base import Chatter, Context, Engine, Fitter, Listener
+from voicebox.engines.trial import gpu_megabytes, run_trial
 from voicebox.errors import VoiceboxError
 from voicebox.hearing import Listening
 from voicebox.logs import trace_of
@@ -55,6 +56,7 @@ class Host:
             "speak": self._speak,
             "fit": self._fit,
             "hear": self._hear,
+            "chat": self._chat,
             "try": lambda device: Message("done", {"description": run_trial(device)}),
         }
         heap = HeapKeeper()
@@ -102,7 +104,10 @@ class Host:
         with loading():
             self._engine: Engine[Any] = importlib.import_module(module).ENGINE(context)
         self._prepare = lru_cache(PREPARED_VOICES)(lambda voice: self._engine.prepare(voice))
-        return Message("done", {"description": self._engine.description})
+        return Message(
+            "done",
+            {"description": self._engine.description, "gpu_mb": gpu_megabytes(context.device)},
+        )
 
     def _speak(self, utterance: dict[str, Any]) -> Message:
         request = decode_utterance(utterance)
@@ -119,6 +124,10 @@ class Host:
         samples = np.frombuffer(payload, SAMPLE_TYPE)
         heard = cast(Listener, self._engine).hear(samples, offset, Listening(**listening))
         return Message("done", asdict(heard))
+
+    def _chat(self, chat: dict[str, Any], seconds: float) -> Message:
+        reply = cast(Chatter, self._engine).chat(Chat(**chat), seconds)
+        return Message("done", asdict(reply) if reply else {})
 
 
 def _failure(error: Exception) -> Message:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from voicebox.errors import NoRoom
 from voicebox.settings import Limits
@@ -35,6 +36,7 @@ class Resident:
     model: Loadable
     worker: Worker
     device: str
+    gpu_mb: float
     last_used: float = field(default_factory=time.monotonic)
 
 
@@ -66,6 +68,11 @@ class Workers:
 
     def is_loaded(self, name: str) -> bool:
         return name in self._residents and self._residents[name].worker.alive
+
+    @property
+    def gpu_mb(self) -> float:
+        """What the loaded models took when they were loaded."""
+        return sum(resident.gpu_mb for resident in self._loaded())
 
     @asynccontextmanager
     async def use(self, model: Loadable) -> AsyncIterator[Worker]:
@@ -120,11 +127,12 @@ class Workers:
         started, worker = time.monotonic(), await Worker.start(self._limits.stall_seconds)
         try:
             folders, free = (model.model_folder, model.cache_folder), self._free_mb()
-            manner = await worker.load(model.module, *folders, device=device, free_memory_mb=free)
+            machine: dict[str, Any] = {"device": device, "free_memory_mb": free}
+            manner, gpu_mb = await worker.load(model.module, *folders, **machine)
         except BaseException:
             await worker.stop()
             raise
-        self._residents[model.name] = Resident(model, worker, device)
+        self._residents[model.name] = Resident(model, worker, device, gpu_mb)
         log.info("Loaded %s (%s) in %.1f s", model.name, manner, time.monotonic() - started)
 
     def _loaded(self) -> list[Resident]:
