@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# PyPI's torch for Linux brings gigabytes of CUDA libraries. Its makers keep their other builds here.
+# PyPI's torch for Linux brings gigabytes of CUDA libraries. Its other builds are kept here.
 TORCH_INDEX = "https://download.pytorch.org/whl"
 PYPI_TORCH_BUILD = "cu130"
 CUDA_PACKAGE = re.compile(r"nvidia-|cuda-|triton==")

@@ -1,4 +1,16 @@
+import random
+from contextlib import closing
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voicebox.library.library import Library
+from voicebox.library.profiles import ProfileDraft
+
+LETTERS = 'Éé声aA %_"*['
+# The first letter is common enough to be found by a scan.
+SHARES = [8, 8, *[1] * 9]
 
 
 def test_paging_search_and_totals(api):
@@ -50,3 +62,26 @@ def test_clearing_failures_keeps_the_rest(api):
     assert api.ok("DELETE", "/history/failed")["deleted"] >= 1
     items = api.ok("GET", "/history", params={"profile_id": profile_id})["items"]
     assert [item["id"] for item in items] == [good]
+
+
+@pytest.fixture(scope="module")
+def texts(tmp_path_factory):
+    chance = random.Random(0)
+    texts = ["".join(chance.choices(LETTERS, SHARES, k=chance.randint(1, 24))) for _ in range(150)]
+    with closing(Library(tmp_path_factory.mktemp("search"))) as library:
+        with library.database.transaction():
+            owner = library.profiles.create(
+                ProfileDraft(name="A", language="en", voice_type="cloned")
+            )
+            made = [library.generations.create(owner.id, text, {}) for text in texts]
+        for generation in made[100:]:
+            library.generations.delete(generation.id)
+        yield library, texts[:100]
+
+
+@given(st.text(LETTERS, min_size=1, max_size=4))
+def test_a_search_of_any_length_finds_just_the_texts_that_hold_it(texts, search):
+    library, stored = texts
+    page, total = library.generations.page(None, search, 100, 0)
+    expected = [text for text in reversed(stored) if search.lower() in text.lower()]
+    assert ([generation.text for generation in page], total) == (expected, len(expected))

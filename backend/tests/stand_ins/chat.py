@@ -31,7 +31,7 @@ def write(model, folder):
     placement, inventory = Placement(open_device("cpu"), lambda: None), Inventory()
     Network(Config(**CONFIG), Weights(inventory, FLOAT32), placement)
     # With embeddings at full size, a tied model only repeats its last token.
-    tensors = invent_all(inventory, torch.bfloat16, lambda n, t: t / 4 if "embed" in n else t)
+    tensors = invent_all(inventory, torch.bfloat16, lambda n, t: t / 20 if "embed" in n else t)
     if model.size != "4B":
         tensors["lm_head.weight"] = tensors["model.embed_tokens.weight"].clone()
     shards = [name for name in model.files if name.endswith(".safetensors")]

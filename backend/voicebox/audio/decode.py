@@ -24,7 +24,8 @@ OPTIONS = {
     "format_whitelist": CONTAINERS,
     "protocol_whitelist": "fd",
     "max_pixels": "1",  # It would decode cover art and video to learn their size.
-    "max_size": str(2**18),  # Of a WAV's packets. Each costs as much in Python, however small.
+    "max_size": str(2**16),  # Of a WAV's packets. Each costs as much in Python, however small.
+    "max_probe_packets": "1",  # It would search 32 of them for another format hidden in a WAV.
 }
 
 

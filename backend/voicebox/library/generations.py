@@ -1,6 +1,5 @@
 """The history: each request for speech, its state and its audio."""
 
-import re
 import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from voicebox.library.loose_files import (
     remove_with_namesakes,
 )
 from voicebox.library.profiles import IMPORT, forget_deleted_profiles, require_profile
+from voicebox.library.search import matching
 from voicebox.library.versions import Version, insert_version, make_default, new_version
 
 
@@ -55,8 +55,6 @@ class Generation:
         return f"{GENERATIONS}/{self.take_id}.wav", f"{GENERATIONS}/{self.take_id}_processed.wav"
 
 
-# The index of texts holds no shorter string.
-TRIGRAM = 3
 INTERRUPTED = "The server stopped before this generation finished"
 SELECT = """
     SELECT *, (SELECT name FROM profiles WHERE id = profile_id) AS profile_name FROM generations
@@ -78,32 +76,21 @@ class Generations:
         self, profile_id: str | None, search: str | None, limit: int, offset: int
     ) -> tuple[list[Generation], int]:
         """The newest first, and how many match in all."""
-        conditions = {"profile_id = ?": profile_id} if profile_id else {}
+        conditions, values = (["profile_id = ?"], [profile_id]) if profile_id else ([], [])
         with self._database.transaction():
             if search := (search or "").replace("\0", ""):
-                total, found = self._search(search)
-                # The plus keeps it on the index by time, where it can stop after a page.
-                conditions["+rowid IN (SELECT value FROM json_each(?))"] = found
-            where, values = f"WHERE {' AND '.join(conditions) or 1}", conditions.values()
+                total, condition, parameters = matching(self._database, search)
+                conditions, values = [*conditions, condition], values + parameters
+            where = f"WHERE {' AND '.join(conditions)}" if conditions else ""
             if profile_id or not search:
-                counting = f"SELECT count(*) FROM generations {where if conditions else ''}"
-                ((total,),) = self._database.query(counting, *values)
+                ((total,),) = self._database.query(
+                    f"SELECT count(*) FROM generations {where}", *values
+                )
             order = "ORDER BY created_at DESC, rowid DESC"
             page = f"SELECT rowid FROM generations {where} {order} LIMIT ? OFFSET ?"
             sql = f"{SELECT} WHERE rowid IN ({page}) {order}"
             rows = self._database.query(sql, *values, limit, offset)
         return [self._generation(row) for row in rows], total
-
-    def _search(self, text: str) -> tuple[int, str]:
-        """How many hold the text, and their rowids as JSON."""
-        if len(text) >= TRIGRAM:
-            source, pattern = "generation_texts(?)", '"{}"'.format(text.replace('"', '""'))
-        else:
-            source = "generations WHERE text LIKE ? ESCAPE '!'"
-            pattern = "%{}%".format(re.sub("[!%_]", r"!\g<0>", text))
-        sql = f"SELECT count(*), json_group_array(rowid) FROM {source}"
-        ((total, found),) = self._database.query(sql, pattern)
-        return total, found
 
     def unfinished(self) -> list[Generation]:
         """The oldest first."""

@@ -87,16 +87,18 @@ MIGRATIONS = (
         FROM generations WHERE status = 'completed';
     UPDATE generations SET active_version_id = id WHERE status = 'completed';
 
+    -- Each text has two marks added, so that its last characters start trigrams too.
     CREATE VIRTUAL TABLE generation_texts USING fts5 (
-        text, content = generations, tokenize = trigram, columnsize = 0
+        text, content = '', tokenize = trigram, columnsize = 0
     );
-    INSERT INTO generation_texts (generation_texts) VALUES ('rebuild');
+    CREATE VIRTUAL TABLE trigrams USING fts5vocab (generation_texts, row);
+    INSERT INTO generation_texts (rowid, text) SELECT rowid, text || char(3, 3) FROM generations;
     CREATE TRIGGER index_text AFTER INSERT ON generations BEGIN
-        INSERT INTO generation_texts (rowid, text) VALUES (new.rowid, new.text);
+        INSERT INTO generation_texts (rowid, text) VALUES (new.rowid, new.text || char(3, 3));
     END;
     CREATE TRIGGER forget_text AFTER DELETE ON generations BEGIN
         INSERT INTO generation_texts (generation_texts, rowid, text)
-            VALUES ('delete', old.rowid, old.text);
+            VALUES ('delete', old.rowid, old.text || char(3, 3));
     END;
 
     CREATE TABLE stories (
