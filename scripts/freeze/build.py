@@ -11,8 +11,9 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from importlib.metadata import version
 from pathlib import Path
+
+import torch
 
 from launcher import payload
 from launcher.main import DIGEST_FILE
@@ -33,11 +34,11 @@ def pyinstaller(spec: str, output: Path) -> None:
 
 def build_for_gpu(kind: str) -> None:
     if kind not in built_for():
-        sys.exit(f"This torch, {version('torch')}, is not built for {kind}")
+        sys.exit(f"This torch, {torch.__version__}, is not built for {kind}")
     os.environ["VOICEBOX_BUILD_NAME"] = name = f"{APP_NAME}-{kind}"
     pyinstaller("application.spec", ROOT / "dist")
     folder, archive = ROOT / "dist" / name, ROOT / f"dist/{name}.tar.gz"
-    (folder / BUILD_FILE).write_text(json.dumps({"libraries": f"torch {version('torch')}"}))
+    (folder / BUILD_FILE).write_text(json.dumps({"libraries": f"torch {torch.__version__}"}))
     with tarfile.open(archive, "w:gz", compresslevel=3) as members:
         members.add(folder, ".")
     with archive.open("rb") as file:
