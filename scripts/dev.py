@@ -7,6 +7,7 @@ check           lint, then test
 build           dist/voicebox-server
 build --gpu cuda|rocm
                 the folder that the desktop app launches for that GPU, and its archive
+wheel           builds the wheel, installs it in a new environment and has it speak
 e2e [ARGS]      the release gate; arguments go to it
 contract [ENGINE...]
                 what every model must do, on those that are installed
@@ -91,6 +92,8 @@ def fetch_models() -> None:
 
 def test(*arguments: str) -> None:
     fetch_models()
+    # Hundreds of processes start, and each would compile it all where bytecode is not kept.
+    call("-m", "compileall", "-q", "backend/voicebox")
     # Threads that spin while they wait would take the cores from the other half of the tests.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     call("-m", "pytest", "--numprocesses=2", *arguments)
@@ -100,6 +103,9 @@ def lint() -> None:
     call("-m", "ruff", "check")
     call("-m", "ruff", "format", "--check")
     call("-m", "mypy")
+    for platform in ("win32", "darwin"):  # It finds calls that those systems lack.
+        cache = f"--cache-dir=.mypy_cache/{platform}"
+        call("-m", "mypy", f"--platform={platform}", cache, "backend/voicebox", "backend/launcher")
 
 
 def check() -> None:
@@ -114,6 +120,11 @@ def build(*arguments: str) -> None:
         subprocess.run(GPU_BUILDS[kind].python(ROOT / "scripts/freeze/build.py", kind), check=True)
     else:
         call("scripts/freeze/build.py")
+
+
+def wheel() -> None:
+    fetch_models()
+    call("scripts/check_wheel.py")
 
 
 def e2e(*arguments: str) -> None:
@@ -175,13 +186,14 @@ def lock() -> None:
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (
-    run, test, lint, check, build, e2e, contract, stand_ins, bench, quality, soak, parity, lock,
+    run, test, lint, check, build, wheel, e2e, contract, stand_ins, bench, quality, soak, parity,
+    lock,
 )  # fmt: skip
 
 
 def main(name: str = "", *arguments: str) -> int:
     command = {command.__name__.replace("_", "-"): command for command in COMMANDS}.get(name)
-    if command is None or (arguments and command in (lint, check, lock)):
+    if command is None or (arguments and command in (lint, check, wheel, lock)):
         print(__doc__, file=sys.stderr)
         return 2
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Tests and peers import onnxruntime themselves.

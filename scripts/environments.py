@@ -55,7 +55,7 @@ class Environment:
         pins = [pin for pin in self.lock.read_text().splitlines() if not CUDA_PACKAGE.match(pin)]
         self.lock.write_text("\n".join([*pins, *self.without_dependencies, ""]))
 
-    def _install_torch(self, pip: list[str]) -> None:
+    def install_torch(self, pip: list[str]) -> None:
         pin = next(pin for pin in self.lock.read_text().split() if pin.startswith("torch=="))
         wanted, index = f"{pin}+{self.torch_build}", f"{TORCH_INDEX}/{self.torch_build}"
         if self.torch_build != "cpu":
@@ -72,7 +72,7 @@ class Environment:
         print(f"Setting up {self.folder.relative_to(ROOT)} ...", file=sys.stderr)
         venv.create(self.folder, clear=True, with_pip=True)
         pip = [str(self.program("python")), "-m", "pip", "install", "--quiet", "--no-deps"]
-        self._install_torch(pip)
+        self.install_torch(pip)
         # misaki caps its Python version for the sake of spaCy, which its lexicons do not need.
         subprocess.run([*pip, "--ignore-requires-python", "--requirement", self.lock], check=True)
         subprocess.run([*pip, "--no-build-isolation", "--editable", ROOT], check=True)

@@ -1,6 +1,7 @@
 """The executable's entry point: unpacks the application on first use, then becomes it."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,8 @@ def main() -> int:
         program = unpacked(root, digest[:VERSION_CHARS], unpack) / APP_NAME
         command = [str(program), *sys.argv[1:]]
         if sys.platform == "win32":
+            # Ctrl-C reaches the application too, and `call` would kill it as it stops cleanly.
+            signal.signal(signal.SIGINT, lambda *_: None)
             return subprocess.call(command, env=_environment(bootloader))
         if os.getppid() != bootloader:
             return 1  # It was killed while we unpacked, and nobody is waiting for us.

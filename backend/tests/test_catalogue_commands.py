@@ -60,6 +60,6 @@ def test_removing_spares_what_another_program_keeps_in_the_same_repository(tmp_p
         (blobs / name).write_text(name)
         (store.snapshot(MODEL) / name).symlink_to(blobs / name)
     (other / "shared").symlink_to(blobs / "shared")
-    store.remove(MODEL)
+    store.remove(MODEL, tmp_path / "converted")
     assert [path.name for path in blobs.iterdir()] == [(other / "shared").read_text()]
     assert not store.snapshot(MODEL).exists()

@@ -54,6 +54,7 @@ def wait_for_a_random_moment(api, chance):
 
 
 @pytest.mark.frozen
+@pytest.mark.usefixtures("executable")
 def test_random_kills_under_load_lose_nothing(start_api, tmp_path, request):
     # The users order faster than a server that is killed so often can speak.
     start_api = partial(start_api, VOICEBOX_MAX_QUEUE=10_000)

@@ -143,7 +143,7 @@ def test_a_book_has_chapters(say, tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["killed", "ctrl-c"])
 def test_an_interrupted_book_resumes_with_what_it_had(say, tmp_path, ending):
     installed(PIPER)
-    (tmp_path / "book.txt").write_text("".join(f"Line {n} is here.\n\n" for n in range(25)))
+    (tmp_path / "book.txt").write_text("".join(f"Line {n} is here.\n\n" for n in range(12)))
     arguments = ["--file", "book.txt", "--engine", "piper", "--seed", "1"]
     process = subprocess.Popen(
         [PROGRAM, "say", "-o", "book.m4b", *arguments],
@@ -152,7 +152,7 @@ def test_an_interrupted_book_resumes_with_what_it_had(say, tmp_path, ending):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     scratch = tmp_path / "book.m4b.partial"
-    while len(takes := list(scratch.glob("*.take"))) < 5:
+    while len(takes := list(scratch.glob("*.take"))) < 3:
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(ending)

@@ -6,3 +6,4 @@ APP_NAME = "voicebox-server"
 LAUNCHER_PID_VARIABLE = "VOICEBOX_LAUNCHER_PID"
 # In a GPU build's folder. It marks the build as ours, and names its libraries.
 BUILD_FILE = "voicebox-build.json"
+NOTICES_FILE = "NOTICES.txt"

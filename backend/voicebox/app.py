@@ -1,6 +1,7 @@
 """The wiring of one running server."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
@@ -22,6 +23,7 @@ from voicebox.api import (
     mcp,
     models,
     openai,
+    page,
     preferences,
     profiles,
     samples,
@@ -51,8 +53,10 @@ from voicebox.speech.writer import Writer
 RESOURCES = (
     system, docs, profiles, samples, avatars, generate, speak, history, versions, audio, effects,
     stories, story_items, archives, text, transcribe, captures, llm, openai, models, gpu_builds,
-    tasks, preferences, channels, bindings, mcp,
+    tasks, preferences, channels, bindings, mcp, page,
 )  # fmt: skip
+
+log = logging.getLogger(__name__)
 
 
 def create_app(
@@ -70,8 +74,8 @@ def create_app(
         jobs = Jobs(library, pipeline, limits.max_queue)
         mover = Mover(pipeline.downloads, pipeline.workers.unload)
         builds = {kind: GpuBuild(kind, folders.data, sources[kind]) for kind in NAMES}
-        for build in builds.values():
-            build.warn_if_foreign()
+        for warning in filter(None, map(GpuBuild.displacement, builds.values())):
+            log.warning(warning)
         helpers = Transcriber(pipeline), Writer(pipeline)
         # At the signal itself: a kill may follow in 100 ms, and no further job may have started.
         queue = asyncio.create_task(jobs.run_until(lifetime.stop))

@@ -1,33 +1,29 @@
 """The command line. Each command imports what it needs, so that all of them start at once."""
 
 import argparse
-import ipaddress
 import logging
 import os
-import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE, __version__
+from voicebox import APP_NAME, LAUNCHER_PID_VARIABLE, NOTICES_FILE, __version__
+from voicebox.commands import flags
 from voicebox.errors import VoiceboxError
 from voicebox.folders import find_folders
 from voicebox.process import INTERRUPTED_EXIT_CODE, die_with_parent, open_standard_streams
-from voicebox.settings import AUTOMATIC, Access, BuildSource, Limits, Network
+from voicebox.settings import AUTOMATIC, Access, Limits
 
-# The desktop app passes its environment on, but no flags of the user's.
-FLAGS_IN_ENVIRONMENT = (
-    "api-key", "trust-network", "allow-host",
-    "max-queue", "stall-seconds", "idle-seconds", "model-memory-mb", "device",
-    "cuda-build", "rocm-build",
-)  # fmt: skip
+VARIABLES = (
+    "Each flag is also a variable: --api-key is VOICEBOX_API_KEY, "
+    "and say --voice is VOICEBOX_SAY_VOICE."
+)
 GPU_BUILDS = ("cuda", "rocm")
-DEVICES = "auto, cpu, cuda, cuda:N, rocm, rocm:N, xpu, xpu:N or mps"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     open_standard_streams()
-    arguments = _parser().parse_args([*_environment_flags(), *(argv or sys.argv[1:])])
+    arguments = _parser().parse_args(argv or sys.argv[1:])
     if arguments.run is not _serve and LAUNCHER_PID_VARIABLE in os.environ:
         die_with_parent()
     try:
@@ -40,26 +36,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _environment_flags() -> list[str]:
-    names = {flag: f"VOICEBOX_{flag}".upper().replace("-", "_") for flag in FLAGS_IN_ENVIRONMENT}
-    return [f"--{flag}={value}" for flag, name in names.items() if (value := os.environ.get(name))]
-
-
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(APP_NAME, description="A local voice server.")
+    parser = flags.Parser(APP_NAME, description="A local voice server.", epilog=VARIABLES)
     parser.add_argument("--version", action="version", version=f"{APP_NAME} {__version__}")
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     parser.add_argument(
-        "--port", type=_integer(0, 65535), default=8000, help="default: 8000; 0 picks a free one"
+        "--port",
+        type=flags.whole_number(0, 65535),
+        default=8000,
+        help="default: 8000; 0 picks a free one",
     )
     parser.add_argument("--data-dir", type=Path, help="default: the per-user data folder")
-    parser.add_argument("--parent-pid", type=_integer(1), help="stop when this process ends")
+    parser.add_argument(
+        "--parent-pid", type=flags.whole_number(1), help="stop when this process ends"
+    )
     _define_device(parser, AUTOMATIC)
     _define_access(parser)
     _define_limits(parser)
     for kind in GPU_BUILDS:
-        meaning = f"where the desktop app's GPU page fetches it; also VOICEBOX_{kind.upper()}_BUILD"
-        parser.add_argument(f"--{kind}-build", type=_source, metavar="URL#sha256=HEX", help=meaning)
+        meaning = "where the desktop app's GPU page fetches it"
+        parser.add_argument(
+            f"--{kind}-build", type=flags.build_source, metavar="URL#sha256=HEX", help=meaning
+        )
     parser.set_defaults(run=_serve)
     commands = parser.add_subparsers(metavar="COMMAND", help="without one, it serves")
 
@@ -67,6 +65,9 @@ def _parser() -> argparse.ArgumentParser:
     _define_clone(commands.add_parser("clone", help="make a voice from recordings"))
     _define_voices(commands.add_parser("voices", help="list profiles and preset voices"))
     _define_models(commands.add_parser("models", help="list, download or remove models"))
+    _define_doctor(commands.add_parser("doctor", help="report on this machine, and what is wrong"))
+    notices = commands.add_parser("licenses", help="print the notices of the bundled libraries")
+    notices.set_defaults(run=_licenses)
     commands.add_parser("worker").set_defaults(run=_work)
     decode = commands.add_parser("decode")
     decode.add_argument("form", choices=("reference", "pcm", "wav"))
@@ -75,18 +76,21 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _define_device(parser: argparse.ArgumentParser, default: str) -> None:
-    meaning = f"{DEVICES}; by default the first GPU that works; also VOICEBOX_DEVICE"
-    parser.add_argument("--device", type=_device, default=default, help=meaning)
+    meaning = f"{flags.DEVICES}; by default the first GPU that works"
+    parser.add_argument("--device", type=flags.device_name, default=default, help=meaning)
 
 
 def _define_access(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "access", "each is also a variable: VOICEBOX_API_KEY"
-    ).add_argument
-    add("--api-key", type=_key, metavar="KEY", help="what callers must send, even local ones")
+    add = parser.add_argument_group("access").add_argument
+    add(
+        "--api-key",
+        type=flags.secret,
+        metavar="KEY",
+        help="what callers must send, even local ones",
+    )
     add(
         "--trust-network",
-        type=_networks,
+        type=flags.networks,
         action="extend",
         default=[],
         metavar="NETWORK",
@@ -94,7 +98,7 @@ def _define_access(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--allow-host",
-        type=_items,
+        type=flags.items,
         action="extend",
         default=[],
         metavar="NAME",
@@ -103,7 +107,7 @@ def _define_access(parser: argparse.ArgumentParser) -> None:
 
 
 def _define_limits(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("limits", "each is also a variable: VOICEBOX_MAX_QUEUE")
+    group = parser.add_argument_group("limits")
     for flag, lowest, default, meaning in (
         ("--max-queue", 1, Limits.max_queue, "unfinished jobs, and as many waiting streams"),
         ("--stall-seconds", 1, Limits.stall_seconds, "stop an engine that is silent this long"),
@@ -112,7 +116,7 @@ def _define_limits(parser: argparse.ArgumentParser) -> None:
     ):
         explained = f"{meaning} (default: {default})"
         group.add_argument(
-            flag, type=_integer(lowest), default=default, metavar="N", help=explained
+            flag, type=flags.whole_number(lowest), default=default, metavar="N", help=explained
         )
 
 
@@ -169,44 +173,10 @@ def _define_models(models: argparse.ArgumentParser) -> None:
     models.set_defaults(run=_models)
 
 
-def _integer(lowest: int, highest: int = sys.maxsize) -> Callable[[str], int]:
-    def integer(text: str) -> int:
-        if not lowest <= int(text) <= highest:
-            raise argparse.ArgumentTypeError(f"{text} is out of range")
-        return int(text)
-
-    return integer
-
-
-def _device(text: str) -> str:
-    if not re.fullmatch(r"auto|cpu|mps|(cuda|rocm|xpu)(:[0-9]+)?", name := text.strip().lower()):
-        raise argparse.ArgumentTypeError(f"{text!r} is not one of {DEVICES}")
-    return name
-
-
-def _source(text: str) -> BuildSource:
-    if not (parts := re.fullmatch(r"(https?://[^#\s]+)#sha256=([0-9a-fA-F]{64})", text.strip())):
-        raise argparse.ArgumentTypeError(
-            "it must be an http or https address, then #sha256=CHECKSUM"
-        )
-    return BuildSource(parts[1], parts[2].lower())
-
-
-def _key(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("it is empty")
-    return text.strip()
-
-
-def _items(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
-def _networks(text: str) -> list[Network]:
-    try:
-        return [ipaddress.ip_network(item, strict=False) for item in _items(text)]
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{error}; write it as in 192.168.1.0/24") from None
+def _define_doctor(doctor: argparse.ArgumentParser) -> None:
+    doctor.add_argument("--data-dir", type=Path, default=argparse.SUPPRESS)
+    _define_device(doctor, argparse.SUPPRESS)
+    doctor.set_defaults(run=_doctor)
 
 
 def _limits(arguments: argparse.Namespace) -> Limits:
@@ -270,6 +240,20 @@ def _models(arguments: argparse.Namespace) -> None:
             asyncio.run(catalogue.download_model(find_folders(), arguments.name))
         case "remove":
             catalogue.remove_model(find_folders(), arguments.name)
+
+
+def _doctor(arguments: argparse.Namespace) -> None:
+    import asyncio
+
+    from voicebox.commands.doctor import doctor
+
+    asyncio.run(doctor(find_folders(arguments.data_dir), _limits(arguments)))
+
+
+def _licenses(arguments: argparse.Namespace) -> None:
+    if not (notices := Path(__file__).with_name(NOTICES_FILE)).exists():
+        raise VoiceboxError("Only the executable bundles libraries; here each has its own notice")
+    sys.stdout.buffer.write(notices.read_bytes())
 
 
 def _decode(arguments: argparse.Namespace) -> None:

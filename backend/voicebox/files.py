@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
 from uuid import uuid4
 
 PARTIAL_SUFFIX = ".partial"
@@ -26,6 +27,11 @@ def atomic_file(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def nameless_file(folder: Path | None = None) -> BinaryIO:
+    """No crash can leave it behind. Give a large one a folder: the usual one may be memory."""
+    return cast(BinaryIO, TemporaryFile(dir=folder))
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,5 +1,6 @@
 """How our processes start, and how they end with their parents."""
 
+import io
 import os
 import signal
 import sys
@@ -17,6 +18,9 @@ def open_standard_streams() -> None:
     sys.stdin = sys.stdin or os.fdopen(0)
     sys.stdout = sys.stdout or os.fdopen(1, "w")
     sys.stderr = sys.stderr or os.fdopen(2, "w")
+    # Windows writes to a pipe in its ANSI code page, which lacks most of the world's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def allow_many_files() -> None:

@@ -1,5 +1,6 @@
 # The real application, as one folder.
 import os
+import sys
 from pathlib import Path
 
 import torch
@@ -7,12 +8,15 @@ from PyInstaller.utils.hooks import (
     collect_data_files, collect_submodules, copy_metadata,
 )
 
-from voicebox import APP_NAME
-from voicebox.api import docs
+from voicebox import APP_NAME, NOTICES_FILE
+from voicebox.api import docs, page
 from voicebox.engines.chatterbox import watermark
 from voicebox.models.catalogue import ENGINES
 from voicebox.models.llms import MODULE as LLM_MODULE
 from voicebox.models.whisper import MODULE as WHISPER_MODULE
+
+sys.path.insert(0, SPECPATH)
+from notices import notices_for
 
 NAME = os.environ.get("VOICEBOX_BUILD_NAME", APP_NAME)
 BACKEND = Path(SPECPATH).parent.parent / "backend"
@@ -24,7 +28,7 @@ UNUSED = [
     "torch._dynamo", "torch._inductor", "torch.onnx",
     "marine", "sudachidict_core", "hf_xet",
     "charset_normalizer", "markdown_it", "requests", "rich", "urllib3",
-    "playwright", "jsonschema", "jwt",
+    "playwright", "scipy", "jsonschema", "jwt",
     "PIL._avif", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk", "PIL._imagingmath",
 ]
 
@@ -52,11 +56,15 @@ analysis = Analysis(
         *collect_data_files("faster_whisper", includes=["assets/*.onnx"]),
         *collect_data_files("swift_f0", includes=["*.onnx"]),
         *collect_data_files(docs.PACKAGE, includes=[f"static/{name}" for name in docs.ASSETS]),
+        (str(page.FOLDER), "voicebox/web"),
         *copy_metadata("swift-f0"),
         *copy_metadata(watermark.PACKAGE),
         (str(marker), str(Path(watermark.WEIGHTS_FILE).parent)),
     ],
     excludes=UNUSED,
 )
+notices = Path(workpath) / NOTICES_FILE
+notices.write_text(notices_for([*analysis.pure, *analysis.binaries, *analysis.datas]), "utf-8")
+analysis.datas.append((f"voicebox/{NOTICES_FILE}", str(notices), "DATA"))
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name=NAME)
 COLLECT(program, analysis.binaries, analysis.datas, name=NAME)

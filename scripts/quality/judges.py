@@ -15,7 +15,7 @@ from swift_f0 import SwiftF0
 from gate import client
 from gate.words import word_errors, words
 from voicebox.audio.decode import decode
-from voicebox.audio.loudness import measure_loudness
+from voicebox.audio.meter import measure_loudness
 from voicebox.text.passages import spoken_form
 from voicebox.utterance import Audio, Samples
 

@@ -82,7 +82,9 @@ def test_with_a_key_even_loopback_needs_it(start_api):
     assert preflight(api, "tauri://localhost").status_code == 200
     for wrong in ("Bearer", "Bearer correct", f"Basic {KEY}", "Bearer é".encode()):
         assert status(api, authorization=wrong) == 401
-    assert status(api, x_forwarded_for="10.0.0.1") == status(api, "/openapi.json") == 401
+    assert status(api, x_forwarded_for="10.0.0.1") == status(api, "/") == 401
+    assert status(api, "/", accept="text/html") == status(api, "/openapi.json") == 200
+    assert status(api, "/profiles", accept="text/html") == 401
     assert status(api, authorization=f"bearer {KEY}") == status(api, x_api_key=KEY) == 200
     assert status(api, "/health") == status(api, "/health", host="tts.example") == 200
 

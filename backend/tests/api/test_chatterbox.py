@@ -29,6 +29,7 @@ def cloned(api, *lengths):
 
 
 @pytest.mark.frozen
+@pytest.mark.usefixtures("executable")
 def test_every_language_speaks(api):
     voice = cloned(api, 3)
     for language, text in SENTENCES.items():

@@ -1,7 +1,8 @@
 import pytest
 
 from support import read_wav, tone, wav
-from voicebox.audio.loudness import TARGET_LUFS, measure_loudness
+from voicebox.audio.loudness import TARGET_LUFS
+from voicebox.audio.meter import measure_loudness
 
 SLOW = {"delay_seconds": 60}
 THREE_CHUNKS = {"text": "abc " * 75, "max_chunk_chars": 100}
@@ -158,7 +159,7 @@ def test_cancel_ends_queued_and_running_jobs_and_frees_the_queue(api, options):
         ({"engine": "piper"}, 400, "cannot speak with piper"),
         ({"language": "fr"}, 400, "speaks en, not fr"),
         ({"options": {"fault": "crash"}}, 400, "Invalid options for kokoro"),
-        ({"effects_chain": [{"type": "reverb"}]}, 400, "Effects"),
+        ({"effects_chain": [{"type": "wah"}]}, 400, "Unknown effect"),
     ],
 )
 def test_a_bad_request_is_refused_before_it_is_queued(api, fields, status, cause):

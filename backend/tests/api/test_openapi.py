@@ -64,6 +64,7 @@ def test_the_description_is_a_page_that_needs_no_other_server(api):
 
 
 @pytest.mark.frozen
+@pytest.mark.usefixtures("executable")
 def test_schemathesis_finds_no_server_error(start_api, hub, tmp_path, request):
     store = ModelStore(tmp_path / "models")
     for engine in (KOKORO, PIPER):

@@ -118,7 +118,7 @@ def test_short_requests_run_between_the_chunks_of_a_long_job(api):
         response.read()
     assert api.ok("GET", f"/history/{long}")["status"] == "generating"
     api.ok("DELETE", f"/history/{long}")
-    assert not list(api.server.data_dir.glob("generations/.*"))
+    assert not list(api.server.data_dir.glob("generations/.unfinished/*"))
 
 
 def test_status_gives_the_queue_position_then_the_progress(api):

@@ -1,9 +1,13 @@
+import io
+
 import numpy as np
 import pyloudnorm
 import pytest
 
-from support import RATE, tone
+from support import RATE, shared, tone
+from voicebox.audio.decode import decode
 from voicebox.audio.loudness import Leveller, normalize
+from voicebox.audio.meter import measure_loudness
 from voicebox.audio.splice import Splicer
 from voicebox.audio.tempo import change_tempo
 from voicebox.utterance import Audio, Take, WordTime
@@ -68,3 +72,17 @@ def test_a_change_of_tempo_keeps_the_pitch_and_the_end(factor):
     assert take.audio.seconds == pytest.approx(2 / factor, abs=1e-3) == take.words[0].end
     assert np.abs(np.fft.rfft(samples, RATE)).argmax() == pytest.approx(220, abs=2)
     assert np.abs(samples[-len(samples) // 10 :]).max() > 0.2
+
+
+@pytest.mark.parametrize("rate", [16_000, 22_050, 24_000, 48_000])
+def test_the_meter_reads_as_pyloudnorm_does(rate):
+    for clip in sorted(shared("speech").glob("*.flac"))[:8]:
+        audio = decode(io.BytesIO(clip.read_bytes()), rate, 60)
+        expected = pyloudnorm.Meter(rate).integrated_loudness(audio.samples)
+        assert measure_loudness(audio) == pytest.approx(expected, abs=1e-3), clip.name
+
+
+def test_the_meter_gives_the_standard_s_own_figure():
+    full_scale = Audio(tone(3, level=1, hertz=997, rate=48_000), 48_000)
+    assert measure_loudness(full_scale) == pytest.approx(-3.01, abs=0.1)  # EBU's tolerance.
+    assert measure_loudness(Audio(np.zeros(100, np.float32), 48_000)) == -np.inf

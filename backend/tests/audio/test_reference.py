@@ -97,6 +97,8 @@ def test_every_shared_format_decodes_to_its_listed_length():
         assert decode(content, RATE, 60).seconds == pytest.approx(float(seconds), abs=0.03), name
 
 
+@pytest.mark.frozen
+@pytest.mark.usefixtures("executable")
 def test_every_shared_speech_clip_is_accepted(api):
     folder, profile_id = shared("speech"), api.profile()
     clips = [*folder.glob("*.flac"), *folder.glob("*.wav")]

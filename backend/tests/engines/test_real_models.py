@@ -5,7 +5,8 @@ from itertools import pairwise
 import pytest
 
 from support import installed, read_wav, silences
-from voicebox.audio.loudness import TARGET_LUFS, measure_loudness
+from voicebox.audio.loudness import TARGET_LUFS
+from voicebox.audio.meter import measure_loudness
 from voicebox.models.catalogue import KOKORO, PIPER
 
 TEXT = "The ferry leaves at dawn."

@@ -105,7 +105,7 @@ def test_a_job_downloads_its_model_which_then_works_without_the_hub(api, hub):
 
 def test_only_listed_models_download(api):
     names = [model["model_name"] for model in api.ok("GET", "/models/status")["models"]]
-    assert (len(names), names[0], names[10:12]) == (18, "qwen-tts-1.7B", ["kokoro", "piper"])
+    assert (len(names), names[0], names[10:12]) == (21, "qwen-tts-1.7B", ["kokoro", "piper"])
     for name in ("dummy", "nothing"):
         assert api.http.post("/models/download", json={"model_name": name}).status_code == 400
 

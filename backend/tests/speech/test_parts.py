@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from support import RATE, shared, silences, tone
 from voicebox.audio.decode import decode
-from voicebox.audio.loudness import PEAK_CEILING, TARGET_LUFS, measure_loudness
+from voicebox.audio.loudness import PEAK_CEILING, TARGET_LUFS
+from voicebox.audio.meter import measure_loudness
 from voicebox.errors import EngineFailed, Overran
 from voicebox.models.catalogue import DUMMY
 from voicebox.speech.mastering import Mastering

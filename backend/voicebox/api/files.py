@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO
 from urllib.parse import quote
 
@@ -14,6 +13,7 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 from voicebox.api.services import Services
 from voicebox.audio.formats import FORMATS, MEDIA_TYPES
 from voicebox.errors import NotFound
+from voicebox.files import nameless_file
 from voicebox.library.loose_files import growing
 
 IMAGE_TYPES = {"png": "image/png", "jpg": "image/jpeg", "jpeg": "image/jpeg", "webp": "image/webp"}
@@ -62,12 +62,8 @@ async def converted(app: Services, source: Path, extension: str | None) -> Path:
 async def made_file(
     app: Services, make: Callable[[BinaryIO], Body | object], media_type: str, name: str | None
 ) -> Response:
-    """`make` writes it, or returns a body that it reads from what it wrote.
-
-    The file has no name, so nothing can leave it behind. It is not in the system's temporary
-    folder, which may be memory.
-    """
-    file = TemporaryFile(dir=app.library.folder)  # noqa: SIM115
+    """`make` writes it, or returns a body that it reads from what it wrote."""
+    file = nameless_file(app.library.folder)
     try:
         made = await app.run_heavy(lambda: make(file))
         size, blocks = made if isinstance(made, tuple) else _contents(file)

@@ -1,5 +1,7 @@
 from asyncio import to_thread
+from base64 import b64encode
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,15 +15,19 @@ from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, Message, event_stream, ignored_header, message
 from voicebox.api.services import Services, services
 from voicebox.audio.formats import FORMATS
+from voicebox.chains import enabled
 from voicebox.errors import InvalidInput, NotFound
 from voicebox.exchange.recordings import import_recording
+from voicebox.hearing import to_pcm
 from voicebox.library.generations import Generation, Status
 from voicebox.library.profiles import Profile
 from voicebox.models.catalogue import ENGINES
 from voicebox.speech.admission import checked_plan
 from voicebox.speech.character import rewrite
+from voicebox.speech.effects import through_effects
 from voicebox.speech.plan import MAX_TEXT_CHARS, Plan, SpeechRequest
 from voicebox.speech.script import script_for
+from voicebox.speech.spool import Spool
 
 STATUS_FIELDS = ("id", "status", "duration", "error", "source")
 IDLE_SIZE = "1.7B"
@@ -48,7 +54,12 @@ class RecordingIn(Upload):
 
 
 async def queue(
-    app: Services, profile: Profile, wanted: SpeechRequest, in_character: bool, source: str | None
+    app: Services,
+    profile: Profile,
+    wanted: SpeechRequest,
+    in_character: bool,
+    source: str | None = None,
+    spool: Spool | None = None,
 ) -> tuple[Generation, Plan]:
     plan = await checked_plan(app.pipeline, app.library, wanted, profile)
     if in_character and (personality := (profile.personality or "").strip()):
@@ -57,14 +68,34 @@ async def queue(
             app.pipeline, app.library, wanted.model_copy(update=rewritten), profile
         )
         source = source or "personality_speak"
-    return await app.jobs.submit(profile.id, plan, source or "manual"), plan
+    return await app.jobs.submit(profile.id, plan, source or "manual", spool), plan
 
 
 async def generate(request: Request, body: GenerateIn) -> Json[GenerationOut]:
     app = services(request)
     profile = await to_thread(app.library.profiles.get, body.profile_id)
-    generation, plan = await queue(app, profile, body, body.personality, None)
+    generation, plan = await queue(app, profile, body, body.personality)
     return Json(generation_out(generation, GenerationOut), headers=ignored_header(plan))
+
+
+async def generate_aloud(request: Request, body: GenerateIn) -> Response:
+    app = services(request)
+    profile = await to_thread(app.library.profiles.get, body.profile_id)
+    spool = await to_thread(Spool, app.library.folder)
+    generation, plan = await queue(app, profile, body, body.personality, spool=spool)
+    pieces, chain = spool.pieces(), enabled(plan.effects_chain)
+
+    async def frames() -> AsyncIterator[dict[str, Any]]:
+        yield {"generation": generation_out(generation, GenerationOut)}
+        async with aclosing(through_effects(pieces, chain, True) if chain else pieces) as heard:
+            async for piece in heard:
+                yield {
+                    "audio": b64encode(to_pcm(piece.audio.samples)).decode(),
+                    "rate": piece.audio.rate,
+                    "timings": [timing.public() for timing in piece.timings],
+                }
+
+    return event_stream(frames())
 
 
 async def stream(request: Request, body: GenerateIn) -> Response:
@@ -119,6 +150,7 @@ async def import_audio(request: Request, form: RecordingIn) -> Json[GenerationOu
 
 ROUTES = (
     Operation("POST /generate", generate, "Queue a generation"),
+    Operation("POST /generate/live", generate_aloud, "Queue one, and hear it being made", EVENTS),
     Operation("POST /generate/stream", stream, "Stream speech, storing nothing", ["audio/wav"]),
     Operation("GET /generate/{id}/status", follow_status, "Follow a generation to its end", EVENTS),
     Operation("POST /generate/{id}/cancel", cancel, "Cancel a generation"),

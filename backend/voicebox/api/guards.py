@@ -16,6 +16,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from voicebox.api.page import wants_page
 from voicebox.api.responses import refusal
 from voicebox.settings import Access
 
@@ -31,7 +32,7 @@ APP_ORIGINS = (
 # What containers call the machine that they run on. Nobody can register these.
 CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal")
 # These hold nothing of the user's, and a browser cannot send a key when it opens a page.
-OPEN_PATHS = re.compile(r"/(health|openapi\.json|redoc|docs(/[^/]+)?)")
+OPEN_PATHS = re.compile(r"/(health|openapi\.json|redoc|docs|(docs|web)/[^/]+)")
 OR_TRUST = "or its address must be inside --trust-network (VOICEBOX_TRUST_NETWORK)"
 
 log = logging.getLogger(__name__)
@@ -99,7 +100,8 @@ class Callers:
         headers, address = Headers(scope=scope), scope["client"][0]
         if self._has_key(headers):
             return
-        if not OPEN_PATHS.fullmatch(scope["path"]):
+        is_page = scope["path"] == "/" and wants_page(headers)
+        if not (is_page or OPEN_PATHS.fullmatch(scope["path"])):
             self._check_address(address)
         elif self._access.api_key or not self._is_private:
             return  # Monitors and proxies know the server by any name.

@@ -5,7 +5,6 @@ import ipaddress
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from pydantic import BaseModel, Field
@@ -17,6 +16,7 @@ from voicebox.api.services import services
 from voicebox.api.speak import SpeakIn, speak_for
 from voicebox.api.transcribe import decoded
 from voicebox.errors import InvalidInput, TooLarge
+from voicebox.files import nameless_file
 from voicebox.hearing import Listening
 from voicebox.models.whisper import named_whisper, whisper_language
 
@@ -96,7 +96,7 @@ def _audio(request: Request, arguments: TranscribeIn) -> BinaryIO:
         content = base64.b64decode("".join((arguments.audio_base64 or "").split()), validate=True)
     except ValueError as error:
         raise InvalidInput(f"audio_base64 is not base64: {error}") from error
-    file = TemporaryFile()  # noqa: SIM115
+    file = nameless_file()
     file.write(content)
     return file
 

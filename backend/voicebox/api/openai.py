@@ -3,7 +3,7 @@
 import base64
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints
@@ -75,6 +75,9 @@ class VoiceOut(TypedDict):
     id: str
     name: str
     language: str
+    # Of an engine's own preset.
+    engine: NotRequired[str]
+    downloaded: NotRequired[bool]
 
 
 class VoiceList(TypedDict):
@@ -179,8 +182,15 @@ def list_voices(request: Request) -> Json[VoiceList]:
     for engine in LISTED_ENGINES:
         presets = presets_at_hand(app.pipeline.store, engine)
         # Several languages have an Alex, and clients show only the name.
+        model, missing = engine.model(None), app.pipeline.store.missing
         voices += (
-            {"id": p.voice_id, "name": f"{p.name} ({p.voice_id})", "language": p.language}
+            VoiceOut(
+                id=p.voice_id,
+                name=f"{p.name} ({p.voice_id})",
+                language=p.language,
+                engine=engine.name,
+                downloaded=not missing(model, (*p.files, *model.files)),
+            )
             for p in presets
         )
     voices += ({"id": name, "name": name, "language": "en"} for name in OPENAI_VOICES)

@@ -1,25 +1,20 @@
 import shutil
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from starlette.requests import Request
 from typing_extensions import TypedDict
 
-from voicebox import __version__
 from voicebox.api.gpu_builds import running_variant
 from voicebox.api.inputs import MB
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
 from voicebox.errors import storage_fault
+from voicebox.files import nameless_file
 from voicebox.models.catalogue import LISTED_MODELS
 
 FOLDERS = ("generations", "captures", "profiles", "")
 LEAST_FREE_MB = 500
-
-
-class Greeting(Message):
-    version: str
 
 
 class Health(TypedDict):
@@ -50,10 +45,6 @@ class Storage(TypedDict):
     disk_free_mb: float
     disk_total_mb: float
     directories: list[Directory]
-
-
-async def root(request: Request) -> Json[Greeting]:
-    return Json({"message": "voicebox API", "version": __version__})
 
 
 async def health(request: Request) -> Json[Health]:
@@ -96,7 +87,7 @@ def _tried(folder: Path) -> Directory:
     fault = None
     try:
         folder.mkdir(exist_ok=True)
-        with TemporaryFile(dir=folder) as file:
+        with nameless_file(folder) as file:
             file.write(b"\0")
     except OSError as error:
         fault = storage_fault(error)
@@ -114,7 +105,6 @@ async def disable_watchdog(request: Request) -> Json[Message]:
 
 
 ROUTES = (
-    Operation("GET /", root, "The server's version"),
     Operation("GET /health", health, "Whether the server is up; needs no key"),
     Operation("GET /health/filesystem", check_storage, "Whether the data folder can be written"),
     Operation("POST /shutdown", shutdown, "Stop the server"),

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from tempfile import TemporaryFile
 from typing import BinaryIO, Literal, NotRequired
 
 from pydantic import Field
@@ -18,6 +17,7 @@ from voicebox.api.responses import EVENTS, Json, openai_error, openai_event
 from voicebox.api.services import Services, services
 from voicebox.audio.confined import write_pcm
 from voicebox.errors import NotFound, VoiceboxError
+from voicebox.files import nameless_file
 from voicebox.hearing import Heard, Listening
 from voicebox.models.entries import Model
 from voicebox.models.whisper import (
@@ -107,8 +107,7 @@ async def create_transcription(
 
 
 async def decoded(app: Services, upload: BinaryIO) -> BinaryIO:
-    """In a file without a name, which no crash can leave behind."""
-    pcm = TemporaryFile()  # noqa: SIM115
+    pcm = nameless_file(app.library.folder)
     try:
         await app.run_heavy(lambda: write_pcm(upload, pcm))
     except BaseException:

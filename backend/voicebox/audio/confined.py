@@ -10,12 +10,12 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import psutil
 
 from voicebox.errors import Busy, InvalidInput
+from voicebox.files import nameless_file
 from voicebox.hearing import PCM_BYTES_PER_SECOND
 from voicebox.process import INTERRUPTED_EXIT_CODE, own_command
 
@@ -49,7 +49,7 @@ def write_wav(upload: BinaryIO, destination: BinaryIO) -> float:
 
 def checked_seconds(upload: BinaryIO, scratch: Path) -> float:
     """The length of a file that is to be kept as it is."""
-    with TemporaryFile(dir=scratch) as pcm:
+    with nameless_file(scratch) as pcm:
         if not (size := write_pcm(upload, pcm)):
             raise InvalidInput("Invalid audio: the file holds no audio")
     return size / PCM_BYTES_PER_SECOND

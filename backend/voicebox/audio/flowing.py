@@ -3,7 +3,8 @@
 import numpy as np
 
 from voicebox.audio.edit import LEVEL_WINDOW_SECONDS, SILENCE_BELOW_PEAK_DB, trim_silence
-from voicebox.audio.loudness import PEAK_CEILING, TARGET_LUFS, measure_loudness
+from voicebox.audio.loudness import PEAK_CEILING, TARGET_LUFS
+from voicebox.audio.meter import measure_loudness
 from voicebox.utterance import Audio, Samples
 
 # Until there is louder sound to judge by, anything under -55 dBFS is silence.

@@ -1,10 +1,9 @@
 """Sets a clip's loudness by ITU-R BS.1770 without clipping it."""
 
 import numpy as np
-import pyloudnorm
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from voicebox.audio.edit import limit_peak
+from voicebox.audio.meter import measure_loudness
 from voicebox.utterance import Audio
 
 # Mono at this level plays as loud as the -16 LUFS that is usual for stereo speech.
@@ -14,13 +13,6 @@ LIMITER_SECONDS = 0.02
 # Limiting takes away a little loudness, which the next round restores.
 ROUNDS = 3
 TOLERANCE_LU = 0.1
-
-
-def measure_loudness(audio: Audio) -> float:
-    meter = pyloudnorm.Meter(audio.rate)
-    # The meter needs one whole block, and repeating a shorter clip keeps its level.
-    length = max(len(audio.samples), round(meter.block_size * audio.rate) + 1)
-    return float(meter.integrated_loudness(np.resize(audio.samples, length)))
 
 
 class Leveller:
@@ -58,5 +50,10 @@ def _dip_around_peaks(audio: Audio) -> Audio:
     window = round(LIMITER_SECONDS * audio.rate) | 1
     ceiling = np.float32(PEAK_CEILING)
     allowed = ceiling / np.maximum(np.abs(audio.samples), ceiling)
-    gain = uniform_filter1d(minimum_filter1d(allowed, window), window)
-    return Audio(audio.samples * gain, audio.rate)
+    # The least within a window of each sample, by windows that double, and then the mean of that.
+    lowest, width = np.pad(allowed, window - 1, constant_values=1), 1
+    while step := min(width, window - width):
+        lowest, width = np.minimum(lowest[:-step], lowest[step:]), width + step
+    sums = np.concatenate([[0], np.cumsum(lowest, dtype=np.float64)])
+    gain = (sums[window:] - sums[:-window]) / window
+    return Audio(np.multiply(audio.samples, gain, dtype=np.float32), audio.rate)

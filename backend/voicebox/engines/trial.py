@@ -20,3 +20,16 @@ def gpu_megabytes(device: str) -> float:
     from voicebox.nn.device import Device
 
     return Device(device).allocated_bytes() / 2**20
+
+
+def arithmetic(device: str) -> str:
+    import torch
+
+    from voicebox.nn.device import open_device
+    from voicebox.nn.formats import choose_format
+    from voicebox.nn.precision import choose_precision
+
+    return (
+        f"{choose_precision().name} for Kokoro, {choose_format(open_device(device)).name} for the "
+        f"larger engines; torch {torch.__version__} on {torch.get_num_threads()} threads"
+    )

@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import TypeAdapter, ValidationError
 
 from voicebox.errors import InvalidInput
+from voicebox.files import nameless_file
 
 MANIFEST = "manifest.json"
 MB = 2**20
@@ -63,7 +63,7 @@ class Archive:
 
     @contextmanager
     def unpacked(self, name: str) -> Iterator[BinaryIO]:
-        with TemporaryFile(dir=self._scratch) as file:
+        with nameless_file(self._scratch) as file:
             self.copy(name, file)
             yield file
 

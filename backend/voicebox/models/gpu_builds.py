@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import os
 import shutil
 import subprocess
@@ -21,8 +20,6 @@ from voicebox.watched import Watched
 NAMES = {"cuda": "CUDA", "rocm": "ROCm"}
 # The desktop app allows 10 s, but a virus scanner may hold up a first run.
 VERSION_SECONDS = 120
-
-log = logging.getLogger(__name__)
 
 
 class GpuBuild:
@@ -44,13 +41,14 @@ class GpuBuild:
             return str(json.loads((self._folder / BUILD_FILE).read_bytes())["libraries"])
         return None
 
-    def warn_if_foreign(self) -> None:
-        if self.program.exists() and not self.libraries_version():
-            log.warning(
-                "%s is Voicebox's own GPU build. The desktop app launches that in place of this "
-                "server unless it is set to the CPU; delete the folder to use this one",
-                self._folder,
-            )
+    def displacement(self) -> str | None:
+        """A warning, if the folder holds a build that is not ours."""
+        if not self.program.exists() or self.libraries_version():
+            return None
+        return (
+            f"{self._folder} is Voicebox's own GPU build. The desktop app launches that in place "
+            "of this server unless it is set to the CPU; delete the folder to use this one"
+        )
 
     def download(self) -> None:
         if self.is_downloading:

@@ -22,6 +22,7 @@ from voicebox.speech.lanes import Lanes
 from voicebox.speech.pipeline import Pipeline
 from voicebox.speech.plan import Plan, SpeechRequest, make_plan
 from voicebox.speech.script import Script, script_for
+from voicebox.speech.spool import Spool
 from voicebox.watched import Watched
 
 CANCELLED = "Generation cancelled"
@@ -51,6 +52,7 @@ class Job:
 
     state: Watched[JobState]
     clip: Clip
+    spool: Spool | None  # For someone who listens as it is made.
     work: asyncio.Task[None] = field(init=False)
     outcome: asyncio.Task[None] = field(init=False)
     stop_reason: str | None = None
@@ -92,13 +94,14 @@ class Jobs:
     def unfinished(self) -> list[Generation]:
         return [job.generation for job in self._active.values()]
 
-    async def submit(self, profile_id: str, plan: Plan, source: str = "manual") -> Generation:
+    async def submit(
+        self, profile_id: str, plan: Plan, source: str = "manual", spool: Spool | None = None
+    ) -> Generation:
         settings = plan.model_dump(exclude={"text"})
         async with self._bookkeeping:
             self._check_room(plan.text)
-            return self._start(
-                await to_thread(self._generations.create, profile_id, plan.text, settings, source)
-            )
+            fields = profile_id, plan.text, settings, source
+            return self._start(await to_thread(self._generations.create, *fields), spool)
 
     async def repeat(self, generation_id: str, ended_as: Status) -> Generation:
         """A retry of one that failed, or another take of one that is completed."""
@@ -152,12 +155,12 @@ class Jobs:
                 f"of {queued_chars:,} characters"
             )
 
-    def _start(self, generation: Generation) -> Generation:
+    def _start(self, generation: Generation, spool: Spool | None = None) -> Generation:
         if self._is_closed:
             return generation
         audio = self._library.folder / generation.take_paths[0]
         clip = Clip(audio, audio.with_suffix(f".{TIMINGS}"), scratch_for(audio))
-        job = self._active[generation.id] = Job(Watched(JobState(generation)), clip)
+        job = self._active[generation.id] = Job(Watched(JobState(generation)), clip, spool)
         job.work = asyncio.create_task(self._run(job))
         job.outcome = asyncio.create_task(self._record_outcome(job))
         return generation
@@ -186,9 +189,11 @@ class Jobs:
             await self._set_status(job, Status.LOADING_MODEL)
             await self._pipeline.load(script)
         await self._set_status(job, Status.GENERATING)
-        async with aclosing(self._pipeline.speak_plainly(script)) as pieces:
+        async with aclosing(self._pipeline.speak_plainly(script, live=bool(job.spool))) as pieces:
             async for piece in pieces:
                 await to_thread(job.clip.add, piece)
+                if job.spool:
+                    await job.spool.add(piece)
                 if piece.progress < 1:
                     done = job.fit_share + (1 - job.fit_share) * piece.progress
                     job.update(percent=int(100 * done))
@@ -201,6 +206,8 @@ class Jobs:
     async def _record_outcome(self, job: Job) -> None:
         generation_id = job.generation.id
         await asyncio.wait([job.work])
+        if job.spool:
+            job.spool.end()
         if job.stop_reason == INTERRUPTED and not job.has_started:
             del self._active[generation_id]
             return

@@ -206,7 +206,7 @@ def _folder_state(voice: Voice) -> int | None:
 
 
 def _import_mastering() -> "type[Mastering]":
-    """SciPy takes a second to import: too long for start-up, but free beside a model's load."""
+    """FFmpeg is slow to import: too slow for start-up, but free beside a model's load."""
     from voicebox.speech.mastering import Mastering
 
     return Mastering

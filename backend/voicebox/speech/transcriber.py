@@ -5,10 +5,10 @@ from asyncio import to_thread
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from voicebox.errors import InvalidInput
+from voicebox.files import nameless_file
 from voicebox.hearing import (
     HEARING_RATE,
     PCM_TYPE,
@@ -62,7 +62,7 @@ class Transcriber:
         return Heard.join([part async for part in self.hear(pcm, model, listening)])
 
     async def hear_stored(self, path: Path, model: Model, listening: Listening) -> Heard:
-        with TemporaryFile() as pcm:
+        with nameless_file() as pcm:
             await to_thread(_write_pcm, path, pcm)
             return await self.hear_all(pcm, model, listening)
 

@@ -71,6 +71,10 @@ class Worker:
         """Returns the hardware's name."""
         return str((await self._open(Message("try", {"device": device})))["description"])
 
+    async def describe_arithmetic(self, device: str | None) -> str:
+        request = Message("arithmetic", {"device": device or "cpu"})
+        return str((await self._open(request))["description"])
+
     async def speak(self, utterance: Utterance) -> AsyncGenerator[Take, None]:
         self._ask(Message("speak", {"utterance": asdict(utterance)}))
         try:

@@ -17,7 +17,7 @@ import numpy as np
 
 from voicebox.chatting import Chat
 from voicebox.engines.base import Chatter, Context, Engine, Fitter, Listener
-from voicebox.engines.trial import gpu_megabytes, run_trial
+from voicebox.engines.trial import arithmetic, gpu_megabytes, run_trial
 from voicebox.errors import VoiceboxError
 from voicebox.hearing import Listening
 from voicebox.logs import trace_of
@@ -58,6 +58,7 @@ class Host:
             "hear": self._hear,
             "chat": self._chat,
             "try": lambda device: Message("done", {"description": run_trial(device)}),
+            "arithmetic": lambda device: Message("done", {"description": arithmetic(device)}),
         }
         heap = HeapKeeper()
         while True:

@@ -3,7 +3,7 @@
 To the worker:    load {module, model_folder, cache_folder, device, free_memory_mb};
                   speak {utterance}; fit {voice, seconds};
                   hear {offset, listening} with float32 samples; chat {chat, seconds};
-                  try {device}; cancel
+                  try {device}; arithmetic {device}; cancel
 From the worker:  audio {rate, words} with float32 samples; working; done {...};
                   failed {message, cause?, trace?}
 

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from voicebox.audio.loudness import measure_loudness
+from voicebox.audio.meter import measure_loudness
 from voicebox.engines.chatterbox.campplus import CampPlus
 from voicebox.engines.chatterbox.sizes import (
     FRAMES_PER_TOKEN,
