@@ -18,7 +18,7 @@ def measure_loudness(audio: Audio) -> float:
     hop = round(HOP_SECONDS * audio.rate)
     # It needs one whole block, and repeating a shorter clip keeps its level.
     samples = np.resize(audio.samples, max(len(audio.samples), BLOCK_HOPS * hop))
-    hops = round(len(samples) / hop)
+    hops = BLOCK_HOPS + round((len(samples) / audio.rate - BLOCK_HOPS * HOP_SECONDS) / HOP_SECONDS)
     size = 1 << (len(samples) + hop).bit_length()  # With room for the filters to die away.
     spectrum = np.fft.rfft(samples, size) * _weighting(size, audio.rate)
     weighted = np.pad(np.fft.irfft(spectrum)[: len(samples)], (0, hop))
