@@ -39,6 +39,7 @@ def test_each_fault_is_named(tmp_path):
 def test_the_executable_carries_its_libraries_notices(executable):
     notices = run("licenses").stdout
     assert "GNU GENERAL PUBLIC LICENSE" in notices and "\npytest " not in notices
+    assert "\0" not in notices
     for name in ("piper-tts", "pedalboard", "torch", "av", "ctranslate2", "mcp", "swagger-ui-py"):
         assert f"=\n{name} " in notices
 

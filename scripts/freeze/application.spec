@@ -22,7 +22,7 @@ NAME = os.environ.get("VOICEBOX_BUILD_NAME", APP_NAME)
 BACKEND = Path(SPECPATH).parent.parent / "backend"
 # Optional imports of the libraries, which would bring in the development tools.
 UNUSED = [
-    "_pytest", "hypothesis", "mypy", "pydantic.mypy", "pytest", "setuptools",
+    "_pytest", "hypothesis", "mypy", "pydantic.mypy", "py", "pytest", "setuptools",
     "sympy", "networkx", "jinja2", "pygments", "tkinter", "zstandard",
     "onnx.reference", "onnxruntime.tools", "onnxruntime.transformers", "piper.train",
     "torch._dynamo", "torch._inductor", "torch.onnx",

@@ -50,5 +50,5 @@ def _about(package: Distribution) -> Iterator[str]:
     yield from package.metadata.get_all("Author") or ()
     yield from package.metadata.get_all("Project-URL") or ()
     for file in package.files or ():
-        if NOTICE.match(file.name) or "licenses" in file.parts[:2]:
+        if NOTICE.match(file.name) or ".dist-info/licenses/" in file.as_posix():
             yield f"--- {file}\n{file.read_binary().decode(errors='replace')}"
