@@ -16,6 +16,9 @@ stand-ins FOLDER
 bench [ARGS]    speed, beside the peers
 bench qwen|chatterbox|tada|luxtts [ARGS]
                 an engine on random weights, beside its makers' package
+bench footprint time to a first clip, memory, size, four streams at once, and Piper
+bench features SPEECH_FILE
+                each feature through each interface, on a small and a large input
 bench library   history with 50,000 generations, start-up, and a two-hour story
 bench whisper SPEECH_FILE...
                 transcription beside transformers: speed and word errors
@@ -149,9 +152,9 @@ def stand_ins(*arguments: str) -> None:
 def bench(*arguments: str) -> None:
     if arguments and (engine := arguments[0]) in MAKERS:
         return measure(MAKERS[engine], ROOT / f"scripts/bench/{engine}_speed.py", *arguments[1:])
-    if arguments[:1] == ("library",):
-        return measure(DEVELOPMENT, ROOT / "scripts/bench/library_speed.py", *arguments[1:])
     fetch_models()
+    if arguments and (name := arguments[0]) in ("features", "footprint", "library"):
+        return measure(DEVELOPMENT, ROOT / f"scripts/bench/{name}_speed.py", *arguments[1:])
     if arguments[:1] == ("whisper",):
         return measure(QUALITY, ROOT / "scripts/bench/whisper_speed.py", *arguments[1:])
     measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
