@@ -17,8 +17,8 @@ bench [ARGS]    speed, beside the peers
 bench qwen|chatterbox|tada|luxtts [ARGS]
                 an engine on random weights, beside its makers' package
 bench footprint time to a first clip, memory, size, four streams at once, and Piper
-bench features SPEECH_FILE
-                each feature through each interface, on a small and a large input
+bench features SPEECH_FILE [--peer URL]
+                what is done with audio, small and large, beside a running Voicebox 0.5.0
 bench library   history with 50,000 generations, start-up, and a two-hour story
 bench whisper SPEECH_FILE...
                 transcription beside transformers: speed and word errors

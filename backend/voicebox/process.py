@@ -8,6 +8,8 @@ import sys
 INTERRUPTED_EXIT_CODE = 130
 OPEN_FILES = 10_240  # The most that every macOS allows.
 PR_SET_PDEATHSIG = 1
+# torch and CTranslate2 read this by themselves.
+THREADS = "OMP_NUM_THREADS"
 
 
 def open_standard_streams() -> None:

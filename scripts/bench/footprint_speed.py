@@ -21,6 +21,7 @@ from gate.server import Server, running
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import KOKORO, PIPER, PIPER_DEFAULT
 from voicebox.models.store import ModelStore
+from voicebox.worker.memory import IDLE_SECONDS
 
 MB = 10**6
 ROUNDS, REQUESTS, STREAMS = 5, 40, 4
@@ -61,6 +62,7 @@ def memory_after_use(server: Server, profile_id: str) -> bool:
         sentences = " ".join(chance.sample(SENTENCES, chance.randint(1, 2)))
         through_server(server.client, profile_id, sentences if n % 8 else chance.choice(PARAGRAPHS))
         peak = max(peak, megabytes(server))
+    time.sleep(IDLE_SECONDS + 1)
     return report(
         f"Memory after {REQUESTS} requests (at most {peak:.0f})", megabytes(server), "MB", 900
     )

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from contextlib import aclosing
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from voicebox.models.catalogue import DUMMY, PIPER, QWEN
 from voicebox.models.store import ModelStore
 from voicebox.settings import Limits
 from voicebox.worker.pool import Loadable, Workers
-from voicebox.worker.room import available_mb
+from voicebox.worker.room import available_mb, thread_settings
 
 
 def model(name, memory_mb=100):
@@ -99,3 +100,12 @@ def test_a_model_that_needs_more_than_was_thought_unloads_the_others(stand_in_mo
             return workers.is_loaded("small"), workers.is_loaded("large")
 
     assert asyncio.run(loaded()) == (False, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_threads_follow_a_container_s_quota_and_the_allowed_cores(tmp_path, monkeypatch):
+    monkeypatch.setattr("psutil.cpu_count", lambda logical=True: 64 if logical else 32)
+    for quota, cores, expected in (("max", 64, None), ("250000", 64, "3"), ("max", 4, "4")):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, cores=cores: range(cores))
+        (tmp_path / "cpu.max").write_text(f"{quota} 100000\n")
+        assert thread_settings(tmp_path).get("OMP_NUM_THREADS") == expected

@@ -19,6 +19,7 @@ from voicebox.process import own_command
 from voicebox.utterance import Samples, Take, Utterance, Voice
 from voicebox.worker import memory
 from voicebox.worker.protocol import LENGTHS, SAMPLE_TYPE, Message, decode_heard, decode_take
+from voicebox.worker.room import thread_settings
 
 CANCEL_GRACE_SECONDS = 0.8
 # A worker that has not run at all for this long is stuck, however slow the machine.
@@ -51,7 +52,7 @@ class Worker:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
-            env=memory.SETTINGS | dict(os.environ),
+            env=memory.SETTINGS | thread_settings() | dict(os.environ),
         )
         return cls(process, stall_seconds)
 

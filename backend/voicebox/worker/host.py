@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, BinaryIO, cast
 
 import numpy as np
@@ -22,7 +22,7 @@ from voicebox.errors import VoiceboxError
 from voicebox.hearing import Listening
 from voicebox.logs import trace_of
 from voicebox.process import die_with_parent, ignore_hangups
-from voicebox.worker.memory import HeapKeeper, loading
+from voicebox.worker.memory import IDLE_SECONDS, HeapKeeper, loading
 from voicebox.worker.protocol import (
     SAMPLE_TYPE,
     Message,
@@ -62,7 +62,11 @@ class Host:
         }
         heap = HeapKeeper()
         while True:
-            request = self._requests.get()
+            try:
+                request = self._requests.get(timeout=IDLE_SECONDS)
+            except Empty:
+                heap.when_idle()
+                request = self._requests.get()
             started = time.monotonic()
             try:
                 payload = [request.payload] if request.payload else []

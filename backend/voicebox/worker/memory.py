@@ -23,6 +23,8 @@ SETTINGS = {
 # Releasing splits huge pages, which slows all later work by about 6%, so sentences never cause it.
 ALLOWED_GROWTH_BYTES = 2**30
 WORK_BETWEEN_RELEASES_SECONDS = 20
+# What a paragraph took is given back once no request has come for a while.
+IDLE_GROWTH_BYTES, IDLE_SECONDS = 2**28, 3
 
 
 @contextmanager
@@ -48,10 +50,19 @@ class HeapKeeper:
         self._worked = 0.0
 
     def after_work(self, seconds: float) -> None:
-        resident = psutil.Process().memory_info().rss
-        self._resident_at_first = self._resident_at_first or resident
         self._worked += seconds
-        has_grown = resident - self._resident_at_first > ALLOWED_GROWTH_BYTES
-        if has_grown and self._worked > WORK_BETWEEN_RELEASES_SECONDS:
-            self._worked = 0
-            _call_glibc("malloc_trim", 0)
+        if self._growth() > ALLOWED_GROWTH_BYTES and self._worked > WORK_BETWEEN_RELEASES_SECONDS:
+            self._release()
+
+    def when_idle(self) -> None:
+        if self._growth() > IDLE_GROWTH_BYTES:
+            self._release()
+
+    def _growth(self) -> int:
+        resident: int = psutil.Process().memory_info().rss
+        self._resident_at_first = self._resident_at_first or resident
+        return resident - self._resident_at_first
+
+    def _release(self) -> None:
+        self._worked = 0
+        _call_glibc("malloc_trim", 0)

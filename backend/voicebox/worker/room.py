@@ -1,10 +1,15 @@
-"""How much memory another model could take, now or at best."""
+"""How much memory another model could take, now or at best, and how many cores."""
 
+import math
+import os
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+from voicebox.process import THREADS
 
 MB = 2**20
 MODELS_SHARE = 0.6
@@ -32,3 +37,13 @@ def available_mb(group: Path = CONTROL_GROUP) -> int:
         figures = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
         available = min(available, limit - used + int(figures["inactive_file"]))
     return available // MB
+
+
+def thread_settings(group: Path = CONTROL_GROUP) -> dict[str, str]:
+    """The libraries count the machine's cores, and stall each other if allowed fewer."""
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else math.inf
+    with suppress(OSError, ValueError):  # No group, or a quota of "max".
+        quota, period = map(int, (group / "cpu.max").read_text().split())
+        allowed = min(allowed, math.ceil(quota / period))
+    is_limited = allowed < (psutil.cpu_count() or 0)
+    return {THREADS: str(min(allowed, psutil.cpu_count(False) or allowed))} if is_limited else {}

@@ -4,6 +4,7 @@ Its graph draws noise from generators that onnxruntime seeds only when it builds
 each draw reads a table of noise instead, which is an input that we fill from the request's seed.
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import onnxruntime
 from onnx import NodeProto, TensorProto, helper
 
 from voicebox.engines.onnx_file import load_onnx
+from voicebox.process import THREADS
 
 NOISE_INPUT = "noise_table"
 # A prime, so that wrapping round never lines up with the rows of a tensor.
@@ -31,8 +33,10 @@ class SeededSession:
             nodes += _table_lookup(node, offset=len(nodes)) if is_draw else [node]
         del graph.node[:]
         graph.node.extend(nodes)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = int(os.environ.get(THREADS, "").partition(",")[0] or 0)
         self._session = onnxruntime.InferenceSession(
-            model.SerializeToString(), providers=["CPUExecutionProvider"]
+            model.SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
         self.seed(0)
 
