@@ -107,7 +107,7 @@ async def create_transcription(
 
 
 async def decoded(app: Services, upload: BinaryIO) -> BinaryIO:
-    pcm = nameless_file(app.library.folder)
+    pcm = nameless_file()
     try:
         await app.run_heavy(lambda: write_pcm(upload, pcm))
     except BaseException:
