@@ -3,10 +3,8 @@
 from pathlib import Path
 
 import regex
-from tokenizers import Tokenizer
 
-from voicebox.engines.model_files import reading
-from voicebox.errors import EngineFailed
+from voicebox.engines.tokenizer_file import TokenizerFile
 
 PLAIN_MARKS = str.maketrans("‘’‚‛–—―‐‑", "''''-----", '"“”„‟«»‹›()')
 REWRITES = (
@@ -32,25 +30,15 @@ def tidy(text: str) -> str:
 
 class Vocabulary:
     def __init__(self, path: Path) -> None:
-        with reading(path):
-            self._tokenizer = Tokenizer.from_str(path.read_text("utf-8-sig"))
-        # So that a text that spells out a control token stays text.
-        self._tokenizer.encode_special_tokens = True
-
-        def control(name: str) -> int:
-            if (token := self._tokenizer.token_to_id(f"<|{name}|>")) is None:
-                raise EngineFailed(f"{path} lacks the token <|{name}|>")
-            return int(token)
+        self._file = TokenizerFile(path)
+        control = self._file.control
 
         def header(role: str) -> list[int]:
-            return [control("start_header_id"), *self._encode(role), control("end_header_id")]
+            return [control("start_header_id"), *self._file.encode(role), control("end_header_id")]
 
         self.start, self.end = control("begin_of_text"), control("eot_id")
         self.pad = control("finetune_right_pad_id")
         self.headers = [*header("system"), self.end, *header("assistant")]
 
     def __call__(self, text: str) -> list[int]:
-        return self._encode(tidy(text))
-
-    def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return self._file.encode(tidy(text))
