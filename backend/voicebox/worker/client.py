@@ -189,5 +189,5 @@ class Worker:
 def _describe_exit(code: int) -> str:
     if code >= 0:
         return f"The engine's process crashed with exit code {code}"
-    hint = "; the machine may be out of memory" if -code == signal.SIGKILL else ""
+    hint = "; the machine may be out of memory" if -code == getattr(signal, "SIGKILL", None) else ""
     return f"The engine's process was ended by a signal ({signal.strsignal(-code)}){hint}"

@@ -41,7 +41,9 @@ def available_mb(group: Path = CONTROL_GROUP) -> int:
 
 def thread_settings(group: Path = CONTROL_GROUP) -> dict[str, str]:
     """The libraries count the machine's cores, and stall each other if allowed fewer."""
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else math.inf
+    if sys.platform != "linux":
+        return {}
+    allowed = len(os.sched_getaffinity(0))
     with suppress(OSError, ValueError):  # No group, or a quota of "max".
         quota, period = map(int, (group / "cpu.max").read_text().split())
         allowed = min(allowed, math.ceil(quota / period))
