@@ -19,7 +19,7 @@ BASICS = {
 MAY_IMPORT = {
     "__main__": {"cli"},
     "cli": {"server", "commands", "worker"},
-    "commands": {"speech", "library", "models", "text", "audio"},
+    "commands": {"speech", "library", "models", "text", "audio", "worker"},
     "server": {"app", "exchange", "library"},
     "app": {"api", "speech", "library", "models"},
     "api": {"exchange", "speech", "library", "models", "text", "audio"},
