@@ -9,7 +9,7 @@ from pathlib import Path
 
 from voicebox import APP_NAME
 
-NOTICE = re.compile(r"(?i)(licen[cs]e|copying|notice|thirdpartynotices)[^/]*(?<!\.py)(?<!\.pyc)$")
+NOTICE = re.compile(r"(?i)(licen[cs]e|copying|notice|thirdpartynotices)[^/]*$")
 # The launcher's, which the application's own files do not show.
 ALSO = ("pyinstaller", "zstandard")
 RULE = "=" * 100
@@ -50,5 +50,6 @@ def _about(package: Distribution) -> Iterator[str]:
     yield from package.metadata.get_all("Author") or ()
     yield from package.metadata.get_all("Project-URL") or ()
     for file in package.files or ():
-        if NOTICE.match(file.name) or ".dist-info/licenses/" in file.as_posix():
+        is_notice = NOTICE.match(file.name) or ".dist-info/licenses/" in file.as_posix()
+        if is_notice and file.suffix not in (".py", ".pyc"):
             yield f"--- {file}\n{file.read_binary().decode(errors='replace')}"
