@@ -42,9 +42,9 @@ from voicebox.api.services import Services
 from voicebox.folders import Folders
 from voicebox.library.library import Library
 from voicebox.lifetime import Lifetime
-from voicebox.models.gpu_builds import NAMES, GpuBuild
+from voicebox.models.gpu_builds import GpuBuild
 from voicebox.models.moving import Mover
-from voicebox.settings import Access, BuildSource, Limits
+from voicebox.settings import GPU_BUILDS, Access, BuildSource, Limits
 from voicebox.speech.jobs import Jobs
 from voicebox.speech.pipeline import Pipeline
 from voicebox.speech.transcriber import Transcriber
@@ -73,7 +73,7 @@ def create_app(
         pipeline.workers.device_choice()
         jobs = Jobs(library, pipeline, limits.max_queue)
         mover = Mover(pipeline.downloads, pipeline.workers.unload)
-        builds = {kind: GpuBuild(kind, folders.data, sources[kind]) for kind in NAMES}
+        builds = {kind: GpuBuild(kind, folders.data, sources[kind]) for kind in GPU_BUILDS}
         for warning in filter(None, map(GpuBuild.displacement, builds.values())):
             log.warning(warning)
         helpers = Transcriber(pipeline), Writer(pipeline)

@@ -12,13 +12,12 @@ from voicebox.commands import flags
 from voicebox.errors import VoiceboxError
 from voicebox.folders import find_folders
 from voicebox.process import INTERRUPTED_EXIT_CODE, die_with_parent, open_standard_streams
-from voicebox.settings import AUTOMATIC, Access, Limits
+from voicebox.settings import AUTOMATIC, GPU_BUILDS, Access, Limits
 
 VARIABLES = (
     "Each flag is also a variable: --api-key is VOICEBOX_API_KEY, "
     "and say --voice is VOICEBOX_SAY_VOICE."
 )
-GPU_BUILDS = ("cuda", "rocm")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

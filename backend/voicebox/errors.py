@@ -1,6 +1,8 @@
 """Failures whose message is written for the user."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 FULL = (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL")
@@ -58,6 +60,15 @@ class NoRoom(EngineFailed):
 
 class NoDevice(EngineFailed):
     """The machine has no GPU of a kind, which is not a fault."""
+
+
+@contextmanager
+def unknown_as_invalid() -> Iterator[None]:
+    """For the routes from which clients expect 400, not 404, for an unknown id."""
+    try:
+        yield
+    except NotFound as error:
+        raise InvalidInput(str(error)) from error
 
 
 def damaged_file(path: Path) -> str:

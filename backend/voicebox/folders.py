@@ -8,6 +8,9 @@ import platformdirs
 
 from voicebox import APP_NAME
 
+# With less, a disk is reported as unhealthy.
+LEAST_FREE_MB = 500
+
 
 @dataclass(frozen=True)
 class Folders:

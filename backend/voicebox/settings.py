@@ -6,6 +6,7 @@ from ipaddress import IPv4Network, IPv6Network
 
 Network = IPv4Network | IPv6Network
 AUTOMATIC = "auto"
+GPU_BUILDS = {"cuda": "CUDA", "rocm": "ROCm"}
 
 
 @dataclass(frozen=True)

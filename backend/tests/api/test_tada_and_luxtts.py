@@ -101,3 +101,11 @@ def test_luxtts_speaks_one_word_at_48_khz_from_a_sample_that_it_must_shorten(api
     pcm = api.http.post("/v1/audio/speech", json=body).content
     assert take.rate == 48_000 and take.seconds > 0.3
     assert len(pcm) / 2 / 24_000 == pytest.approx(take.seconds, abs=0.01)
+
+
+def test_the_desktop_form_s_idle_size_means_none_but_another_wrong_one_is_refused(api):
+    profile_id = api.profile()
+    queued = api.post_generate(profile_id, engine="tada", model_size="1.7B").json()
+    assert queued["model_size"] == "1B"
+    api.outcome(queued["id"])
+    assert api.post_generate(profile_id, engine="tada", model_size="0.6B").status_code == 400

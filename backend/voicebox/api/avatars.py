@@ -6,7 +6,7 @@ from voicebox.api.inputs import MB, Upload
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
-from voicebox.errors import InvalidInput, NotFound
+from voicebox.errors import InvalidInput, NotFound, unknown_as_invalid
 from voicebox.exchange.avatars import MAX_AVATAR_BYTES, fitted_avatar
 from voicebox.library.profiles import Profile
 
@@ -23,10 +23,8 @@ async def set_avatar(request: Request, form: AvatarIn) -> Json[Profile]:
     def store() -> Profile:
         return app.library.profiles.set_avatar(profile_id, *fitted_avatar(form.file.file.read()))
 
-    try:
+    with unknown_as_invalid():
         return Json(await app.run_heavy(store))
-    except NotFound as error:
-        raise InvalidInput(str(error)) from error  # Clients expect 400 from this route.
 
 
 def get_avatar(request: Request) -> Response:

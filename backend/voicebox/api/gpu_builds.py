@@ -14,8 +14,8 @@ from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, Message, event_stream, message
 from voicebox.api.services import services
 from voicebox.errors import Conflict
-from voicebox.models.gpu_builds import NAMES
 from voicebox.models.progress import until_ended
+from voicebox.settings import GPU_BUILDS
 from voicebox.speech.pipeline import Pipeline
 
 
@@ -40,11 +40,11 @@ def running_variant(pipeline: Pipeline) -> str:
         os.environ.get("VOICEBOX_BACKEND_VARIANT"),
         pipeline.workers.device_so_far().kind,
     )
-    return next((claim for claim in claims if claim and claim in NAMES), "cpu")
+    return next((claim for claim in claims if claim and claim in GPU_BUILDS), "cpu")
 
 
 def _routes(kind: str) -> Iterator[Operation]:
-    name, key = NAMES[kind], f"{kind}-backend"
+    name, key = GPU_BUILDS[kind], f"{kind}-backend"
 
     async def get_status(request: Request) -> Json[BuildStatus]:
         app = services(request)
@@ -85,4 +85,4 @@ def _routes(kind: str) -> Iterator[Operation]:
         yield Operation(line, handler, summary, types)
 
 
-ROUTES = tuple(route for kind in NAMES for route in _routes(kind))
+ROUTES = tuple(route for kind in GPU_BUILDS for route in _routes(kind))

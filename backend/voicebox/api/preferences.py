@@ -6,7 +6,7 @@ from starlette.requests import Request
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json
 from voicebox.api.services import services
-from voicebox.errors import InvalidInput, NotFound
+from voicebox.errors import unknown_as_invalid
 from voicebox.library.preferences import CaptureSettings, GenerationSettings
 from voicebox.models.whisper import whisper_language
 
@@ -38,11 +38,9 @@ def set_for_captures(request: Request, body: CaptureChanges) -> Json[CaptureSett
     library = services(request).library
     whisper_language(body.language)
     with library.database.transaction():
-        try:
+        with unknown_as_invalid():
             if body.default_playback_voice_id:
                 library.profiles.get(body.default_playback_voice_id)
-        except NotFound as error:
-            raise InvalidInput(str(error)) from None
         library.preferences.set(body.model_dump(exclude_unset=True))
     return get_for_captures(request)
 

@@ -13,7 +13,7 @@ from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import Services, services
 from voicebox.audio.confined import reference_wav
-from voicebox.errors import InvalidInput, NotFound
+from voicebox.errors import unknown_as_invalid
 from voicebox.library.samples import MAX_TRANSCRIPT_CHARS, Sample
 from voicebox.speech.sample_texts import doubt_about, other_language, write_transcript
 from voicebox.speech.voices import recording_of
@@ -40,14 +40,12 @@ class CheckedSample(Sample):
 async def add_sample(request: Request, form: SampleIn) -> Json[CheckedSample]:
     app, text = services(request), form.reference_text
     wav = await app.run_heavy(lambda: reference_wav(form.file.file))
-    try:
+    with unknown_as_invalid():
         profile = await to_thread(app.library.profiles.get, request.path_params["id"])
         if not text:
             writing = write_transcript(app.transcriber, wav, profile.language)
             text, language = await while_connected(request, writing)
         sample = await to_thread(app.library.samples.add, profile.id, wav, text)
-    except NotFound as error:
-        raise InvalidInput(str(error)) from error  # Clients expect 400 from this route.
     if form.reference_text:
         return await _checked(app, sample)
     return Json(CheckedSample(**asdict(sample), warning=other_language(language, profile.language)))

@@ -11,10 +11,10 @@ from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
 from voicebox.errors import storage_fault
 from voicebox.files import nameless_file
+from voicebox.folders import LEAST_FREE_MB
 from voicebox.models.catalogue import LISTED_MODELS
 
 FOLDERS = ("generations", "captures", "profiles", "")
-LEAST_FREE_MB = 500
 
 
 class Health(TypedDict):

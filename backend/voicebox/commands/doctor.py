@@ -10,18 +10,16 @@ from pathlib import Path
 from voicebox import APP_NAME, __version__
 from voicebox.errors import VoiceboxError, storage_fault
 from voicebox.files import nameless_file
-from voicebox.folders import Folders
+from voicebox.folders import LEAST_FREE_MB, Folders
 from voicebox.library.database import DATABASE_FILE
 from voicebox.library.migrations import MIGRATIONS
 from voicebox.models.catalogue import DEFAULT_ENGINE, LISTED_MODELS
-from voicebox.models.gpu_builds import NAMES, GpuBuild
+from voicebox.models.gpu_builds import GpuBuild
 from voicebox.models.store import ModelStore
-from voicebox.settings import Limits
+from voicebox.settings import GPU_BUILDS, Limits
 from voicebox.worker.client import Worker
 from voicebox.worker.pool import Workers
 from voicebox.worker.room import MB, available_mb
-
-LEAST_FREE_MB = 500
 
 
 class Report:
@@ -45,7 +43,9 @@ async def doctor(folders: Folders, limits: Limits) -> None:
         _check_folder(report, subject, folder)
     _check_models(report, ModelStore(folders.models))
     report.faults += _database_faults(folders.data / DATABASE_FILE)
-    report.faults += filter(None, (GpuBuild(k, folders.data, None).displacement() for k in NAMES))
+    report.faults += filter(
+        None, (GpuBuild(k, folders.data, None).displacement() for k in GPU_BUILDS)
+    )
     for fault in report.faults:
         report.show("WRONG", fault)
     if count := len(report.faults):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from voicebox.clock import now
-from voicebox.errors import InvalidInput, NotFound
+from voicebox.errors import InvalidInput, unknown_as_invalid
 from voicebox.library.database import Database, only
 from voicebox.library.profiles import require_profile
 
@@ -32,11 +32,9 @@ class Bindings:
 
     def put(self, client_id: str, **choices: object) -> Binding:
         with self._database.transaction() as connection:
-            try:
+            with unknown_as_invalid():
                 if profile_id := choices.get("profile_id"):
                     require_profile(connection, str(profile_id))
-            except NotFound as error:
-                raise InvalidInput(str(error)) from None
             return self._set(client_id, **choices, updated_at=now())
 
     def note_seen(self, client_id: str) -> Binding:

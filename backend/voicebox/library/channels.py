@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from voicebox.clock import now
-from voicebox.errors import InvalidInput, NotFound
+from voicebox.errors import InvalidInput, unknown_as_invalid
 from voicebox.library.database import Database, insert, new_id, only, update
 from voicebox.library.profiles import require_profile
 
@@ -73,13 +73,11 @@ class Channels:
     ) -> None:
         channel_ids, profile_ids = dict.fromkeys(channel_ids), dict.fromkeys(profile_ids)
         with self._database.transaction() as connection:
-            try:
+            with unknown_as_invalid():
                 for channel_id in channel_ids:
                     self.get(channel_id)
                 for profile_id in profile_ids:
                     require_profile(connection, profile_id)
-            except NotFound as error:
-                raise InvalidInput(str(error)) from None  # Clients expect 400 for any of them.
             connection.execute(f"DELETE FROM channel_voices WHERE {column} = ?", (value,))
             links = ((channel, profile) for channel in channel_ids for profile in profile_ids)
             connection.executemany("INSERT INTO channel_voices VALUES (?, ?)", links)

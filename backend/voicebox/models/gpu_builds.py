@@ -14,17 +14,16 @@ from voicebox import APP_NAME, BUILD_FILE, __version__
 from voicebox.errors import Conflict, DownloadFailed, InvalidInput, NotFound
 from voicebox.models import hub
 from voicebox.models.progress import Progress, Reporter
-from voicebox.settings import BuildSource
+from voicebox.settings import GPU_BUILDS, BuildSource
 from voicebox.watched import Watched
 
-NAMES = {"cuda": "CUDA", "rocm": "ROCm"}
 # The desktop app allows 10 s, but a virus scanner may hold up a first run.
 VERSION_SECONDS = 120
 
 
 class GpuBuild:
     def __init__(self, kind: str, data_folder: Path, source: BuildSource | None) -> None:
-        self.kind, self.source, self._name = kind, source, f"The {NAMES[kind]} build"
+        self.kind, self.source, self._name = kind, source, f"The {GPU_BUILDS[kind]} build"
         self._folder = data_folder / "backends" / kind
         self._staging = self._folder.with_name(f".{kind}.partial")
         self.program = self._folder / f"{APP_NAME}-{kind}{'.exe' if os.name == 'nt' else ''}"
