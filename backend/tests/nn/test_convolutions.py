@@ -3,7 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from voicebox.errors import EngineFailed
-from voicebox.nn import formats, vocoder_parts
+from voicebox.nn import formats, mkl, vocoder_parts
 from voicebox.nn import precision as precisions
 from voicebox.nn.conv import Conv, Upsample
 from voicebox.nn.istft import inverse_stft
@@ -40,6 +40,35 @@ def test_a_tuned_convolution_equals_the_plain_one_at_any_length(precision, taps,
         # The cosine of zero is one, so padding before the activation would show.
         expected = conv(x, torch.cos, residual)
         assert error(fast(x, torch.cos, residual), expected) < TOLERANCES[precision.name]
+
+
+@pytest.mark.parametrize("taps", [3, 11])
+def test_a_spectrum_made_for_each_tile_equals_one_that_is_kept(taps):
+    conv, x = randomised(Conv(64, 80, taps, 3)).loaded, torch.randn(6000, 64)
+    kept, frugal = (precisions.fastest(conv, precisions.FLOAT32, size) for size in (2**30, 0))
+    assert frugal.kernel.numel() == conv.weight.numel() < kept.kernel.numel()
+    assert torch.equal(frugal(x), kept(x))
+
+
+@pytest.mark.parametrize(
+    ("name", "avx2", "release", "chosen"),
+    [
+        ("AMD EPYC", True, "2024.2", "3"),
+        ("AMD FX-8350", False, "2024.2", None),
+        ("AMD EPYC", True, "2025.1", None),
+        ("Intel Xeon", True, "2024.2", None),
+    ],
+)
+def test_mkl_is_told_its_kernels_only_where_they_are_known_to_run(
+    monkeypatch, name, avx2, release, chosen
+):
+    features = {"cpu_name": name, "avx2": avx2, "fma3": True}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+    monkeypatch.setattr(torch.__config__, "show", lambda: f"Math Kernel Library Version {release}-")
+    monkeypatch.setattr(mkl.sys, "platform", "linux")
+    monkeypatch.setattr(mkl.os, "environ", {})
+    mkl.use_avx2_on_amd()
+    assert mkl.os.environ.get("MKL_VML_DEBUG_CPU_TYPE") == chosen
 
 
 @pytest.mark.skipif(precisions.INT8 not in precisions.native_precisions(), reason="needs VNNI")
