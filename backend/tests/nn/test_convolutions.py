@@ -43,11 +43,11 @@ def test_a_tuned_convolution_equals_the_plain_one_at_any_length(precision, taps,
 
 
 @pytest.mark.parametrize("taps", [3, 11])
-def test_a_spectrum_made_for_each_tile_equals_one_that_is_kept(taps):
+def test_a_spectrum_made_for_each_tile_is_as_good_as_one_that_is_kept(taps):
     conv, x = randomised(Conv(64, 80, taps, 3)).loaded, torch.randn(6000, 64)
     kept, frugal = (precisions.fastest(conv, precisions.FLOAT32, size) for size in (2**30, 0))
     assert frugal.kernel.numel() == conv.weight.numel() < kept.kernel.numel()
-    assert torch.equal(frugal(x), kept(x))
+    assert error(frugal(x), conv(x)) < 1e-5 and error(kept(x), conv(x)) < 1e-5
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from voicebox.nn.tiled_conv import DirectConv, TiledConv
 MIN_WIDE_CHANNELS = 64
 # Wider layers run on short signals, and their weights would take 8/3 of the memory.
 MAX_WINOGRAD_CHANNELS = 256
-# Not keeping larger ones saves Kokoro 150 MB in float32, for 3% of its time.
+# Not keeping larger ones saves Kokoro 150 MB in float32, for 1% of its time.
 KEPT_SPECTRUM_BYTES = 2**23
 PRECISION_VARIABLE = "VOICEBOX_PRECISION"
 

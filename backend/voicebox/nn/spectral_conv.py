@@ -65,11 +65,10 @@ class SpectralConv(TiledConv):
         self.signal_basis = factors.signal.to(dtype).contiguous()
         self.output_basis = factors.output.to(dtype).contiguous()
         self.weight_basis = factors.weight.float()
-        taps = conv.weight.detach().permute(2, 1, 0).contiguous()
-        self.is_transformed = (
-            len(self.weight_basis) * taps[0].numel() * dtype.itemsize <= kept_bytes
-        )
-        self.kernel = self._spectrum_of(taps) if self.is_transformed else taps
+        taps = conv.weight.detach().permute(1, 2, 0).contiguous()
+        size = len(self.weight_basis) * self.inputs * self.outputs * dtype.itemsize
+        self.is_transformed = size <= kept_bytes
+        self.kernel = self._spectrum_of(taps).contiguous() if self.is_transformed else taps
 
     def convolve(self, tile: Tensor, out: Tensor) -> None:
         block_length, hop = self.signal_basis.shape[1], len(self.output_basis)
@@ -84,4 +83,5 @@ class SpectralConv(TiledConv):
         by_phase.copy_(hops.view(by_phase.shape))
 
     def _spectrum_of(self, taps: Tensor) -> Tensor:
-        return torch.tensordot(self.weight_basis, taps, 1).to(self.precision)
+        by_input = torch.bmm(self.weight_basis.expand(self.inputs, -1, -1), taps)
+        return by_input.to(self.precision).transpose(0, 1)
