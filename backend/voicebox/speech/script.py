@@ -37,6 +37,16 @@ class Script:
         """The voice's first: if the hub lacks it, the weights need not be fetched."""
         return self.voice.files + self.model.files
 
+    @property
+    def engine_speed(self) -> float:
+        slowest, fastest = self.engine.own_speeds
+        return min(max(self.plan.speed, slowest), fastest)
+
+    @property
+    def stretch(self) -> float:
+        """The part of the plan's speed that the engine does not apply."""
+        return self.plan.speed / self.engine_speed
+
     def chunks(self, live: bool) -> Iterator[Chunk]:
         return chunks_of(self.plan, self.plan.language, self.engine, self.dictionary, live)
 

@@ -43,7 +43,7 @@ class Transcriber:
         if not length:
             raise InvalidInput("Invalid audio: the file holds no audio")
         await pipeline.downloads.ensure(model, model.files)
-        pipeline.admit_listener()
+        pipeline.turns.admit_listener()
         while position < length:
             window, offset = await to_thread(_window, pcm, position), position / HEARING_RATE
             try:

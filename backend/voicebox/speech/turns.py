@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator
 
+from voicebox.errors import Busy
+
 # Nobody is listening to a job yet, so a stream may get this far ahead of its listener first.
 JOB_SLACK_SECONDS = 15
 # A slice of other work counts as the speech that could have been made in its time.
@@ -28,13 +30,21 @@ class Claim:
 class Turns:
     """The claim that is due soonest goes next, so a new request passes a long one."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_streams: int) -> None:
+        self._max_streams = max_streams
         self._holder: Claim | None = None
         self._waiting: dict[Claim, asyncio.Event] = {}
 
     @property
-    def streams_waiting(self) -> int:
-        return sum(claim.live for claim in self._waiting)
+    def streams_in_need(self) -> int:
+        """Those that wait for a turn, and are not far ahead of their listeners."""
+        soon = time.monotonic() + JOB_SLACK_SECONDS
+        return sum(claim.live and claim.due < soon for claim in self._waiting)
+
+    def admit_listener(self) -> None:
+        """A stream whose listener has paused waits for no turn, and so keeps nobody out."""
+        if sum(claim.live for claim in self._waiting) >= self._max_streams:
+            raise Busy(f"The server is busy: {self._max_streams} streams are waiting for it")
 
     async def take(self, claim: Claim) -> None:
         """Call it before each chunk, and `leave` at the end, however that comes."""
