@@ -65,7 +65,7 @@ class Host:
             try:
                 request = self._requests.get(timeout=IDLE_SECONDS)
             except Empty:
-                heap.when_idle()
+                heap.release()
                 request = self._requests.get()
             started = time.monotonic()
             try:

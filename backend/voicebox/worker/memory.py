@@ -15,16 +15,16 @@ SETTINGS = {
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     # oneDNN and torch each keep a kernel for 1,024 shapes, and every chunk brings new ones.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
-    "LRU_CACHE_CAPACITY": "256",
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
+    "LRU_CACHE_CAPACITY": "64",
     # NumPy's own threads would spin after its few small products, on the cores that a model needs.
     "OPENBLAS_NUM_THREADS": "1",
 }
-# Releasing splits huge pages, which slows all later work by about 6%, so sentences never cause it.
+# What is released must be faulted in again, so a busy worker seldom does it.
 ALLOWED_GROWTH_BYTES = 2**30
 WORK_BETWEEN_RELEASES_SECONDS = 20
-# What a paragraph took is given back once no request has come for a while.
-IDLE_GROWTH_BYTES, IDLE_SECONDS = 2**28, 3
+# Longer than the wait between the chunks of one text.
+IDLE_SECONDS = 0.5
 
 
 @contextmanager
@@ -52,17 +52,13 @@ class HeapKeeper:
     def after_work(self, seconds: float) -> None:
         self._worked += seconds
         if self._growth() > ALLOWED_GROWTH_BYTES and self._worked > WORK_BETWEEN_RELEASES_SECONDS:
-            self._release()
+            self.release()
 
-    def when_idle(self) -> None:
-        if self._growth() > IDLE_GROWTH_BYTES:
-            self._release()
+    def release(self) -> None:
+        self._worked = 0
+        _call_glibc("malloc_trim", 0)
 
     def _growth(self) -> int:
         resident: int = psutil.Process().memory_info().rss
         self._resident_at_first = self._resident_at_first or resident
         return resident - self._resident_at_first
-
-    def _release(self) -> None:
-        self._worked = 0
-        _call_glibc("malloc_trim", 0)
