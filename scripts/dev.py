@@ -13,10 +13,13 @@ contract [ENGINE...]
                 what every model must do, on those that are installed
 stand-ins FOLDER
                 a models folder with tiny random weights for the models that are missing
-bench [ARGS]    speed, beside the peers
+bench [ARGS]    Kokoro beside its peers and its ceiling, and its first audio
 bench qwen|chatterbox|tada|luxtts [ARGS]
                 an engine on random weights, beside its makers' package
-bench footprint time to a first clip, memory, size, four streams at once, and Piper
+bench interfaces [piper|kokoro]
+                jobs, streams, OpenAI's formats, MCP and the command line, on the same texts
+bench launch    time to a first clip; the very first launch, beside a plain one-file build
+bench footprint memory, size, and four streams at once
 bench features SPEECH_FILE [--peer URL]
                 what is done with audio, small and large, beside a running Voicebox 0.5.0
 bench library   history with 50,000 generations, start-up, and a two-hour story
@@ -56,6 +59,7 @@ from environments import (
     GPU_BUILDS,
     MAKERS,
     PARITY,
+    PEERS,
     QUALITY,
     ROOT,
     TADA,
@@ -153,11 +157,17 @@ def bench(*arguments: str) -> None:
     if arguments and (engine := arguments[0]) in MAKERS:
         return measure(MAKERS[engine], ROOT / f"scripts/bench/{engine}_speed.py", *arguments[1:])
     fetch_models()
-    if arguments and (name := arguments[0]) in ("features", "footprint", "library"):
+    if arguments and (name := arguments[0]) in (
+        "features",
+        "footprint",
+        "interfaces",
+        "launch",
+        "library",
+    ):
         return measure(DEVELOPMENT, ROOT / f"scripts/bench/{name}_speed.py", *arguments[1:])
     if arguments[:1] == ("whisper",):
         return measure(QUALITY, ROOT / "scripts/bench/whisper_speed.py", *arguments[1:])
-    measure(DEVELOPMENT, ROOT / "scripts/bench/speed.py", *arguments)
+    measure(PEERS, ROOT / "scripts/bench/speed.py", *arguments)
 
 
 def quality(*arguments: str) -> None:
@@ -184,7 +194,7 @@ def parity(check: str = "", *arguments: str) -> None:
 
 
 def lock() -> None:
-    for environment in (DEVELOPMENT, PARITY, QUALITY, *MAKERS.values()):
+    for environment in (DEVELOPMENT, PARITY, PEERS, QUALITY, *MAKERS.values()):
         environment.relock()
 
 

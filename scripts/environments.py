@@ -78,11 +78,17 @@ class Environment:
         subprocess.run([*pip, "--no-build-isolation", "--editable", ROOT], check=True)
 
 
-DEVELOPMENT = Environment(ROOT / ".venv", ROOT / "requirements/dev.txt", ("dev", "bench"))
+DEVELOPMENT = Environment(ROOT / ".venv", ROOT / "requirements/dev.txt", ("dev",))
 GPU_BUILDS = {
     kind: replace(DEVELOPMENT, folder=ROOT / f"build/{kind}-venv", torch_build=build)
     for kind, build in (("cuda", "cu130"), ("rocm", "rocm7.2"))
 }
+PEERS = Environment(
+    ROOT / "build/peers-venv",
+    ROOT / "requirements/peers.txt",
+    ("peers",),
+    without_dependencies=("openvino==2026.5.1",),
+)
 PARITY = Environment(
     ROOT / "build/parity-venv",
     ROOT / "requirements/parity.txt",

@@ -12,6 +12,7 @@ from typing import Any
 
 import httpx
 import numpy as np
+from sides import add_binary
 
 from gate.client import checked
 from gate.server import running
@@ -74,12 +75,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path, help="a recording, which is repeated to each length")
     parser.add_argument("--peer", help="the address of a Voicebox 0.5.0 whose data may be added to")
-    parser.add_argument("--binary", type=Path, default=Path("dist/voicebox-server"))
+    add_binary(parser)
     options = parser.parse_args()
     speech = decode(io.BytesIO(options.speech.read_bytes()), RATE, 3600).samples
     with (
         tempfile.TemporaryDirectory() as folder,
-        running(options.binary.absolute(), Path(folder)) as server,
+        running(options.binary, Path(folder)) as server,
     ):
         addresses = filter(None, (server.client.base_url, options.peer))
         clients = [httpx.Client(base_url=address, timeout=600) for address in addresses]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from sides import add_binary
 from texts import PARAGRAPHS, SENTENCES
 
 from gate.client import checked
@@ -133,7 +134,7 @@ def check_story(server: Server) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=Path("dist/voicebox-server"))
+    add_binary(parser)
     binary = parser.parse_args().binary.absolute()
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryDirectory() as full:
         profile_id = fill(Path(full, "data"))

@@ -1,102 +1,88 @@
-"""Times the executable beside its peers, in one run. Exits 1 if a target is missed."""
+"""Times Kokoro in the executable beside its peers, in one run. Exits 1 if a target is missed."""
 
 import argparse
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import texts
+from ceiling import report_ceiling
 from length import check_scaling
-from sides import SETTLE_SECONDS, VOICE, Timed, load_peer, through_server
+from peers import REFERENCE, load_peers
+from sides import SETTLE_SECONDS, VOICE, Timed, add_binary, through_server
 from streaming import compare_first_audio
+from texts import add_texts
 
 from gate import client
-from gate.options import find_binary
 from gate.server import running
 from voicebox.audio.edit import trim_silence
 from voicebox.models.catalogue import KOKORO
 
-# float32 is what a processor without VNNI runs.
-SPEED_TARGET, FLOAT32_SPEED_TARGET = 2.0, 1.0
-LAUNCHES = 5
-
-
-def compare_launch(binary: Path, scratch: Path) -> bool:
-    ours, torch = [], []
-    for _ in range(1 + LAUNCHES):
-        started = time.perf_counter()
-        with running(binary, scratch):
-            ours.append(time.perf_counter() - started)
-        started = time.perf_counter()
-        subprocess.run([sys.executable, "-c", "import torch"], check=True)
-        torch.append(time.perf_counter() - started)
-    # The first round may unpack the application and fills the file cache for both.
-    health, baseline = statistics.median(ours[1:]), statistics.median(torch[1:])
-    print(
-        f"launch to /health: {health:.2f} s; import torch: {baseline:.2f} s; "
-        f"ratio {health / baseline:.2f} (target under 1)"
-    )
-    return health < baseline
+OURS = "ours"
+# Against `kokoro-onnx`, and against the others. float32 is what a processor without VNNI runs.
+TARGETS, FLOAT32_TARGETS = (3.0, 2.0), (1.3, 1.0)
 
 
 def compare_speed(
-    name: str, inputs: Sequence[str], ours: Timed, peer: Timed, target: float
+    name: str, inputs: Sequence[str], sides: dict[str, Timed], targets: tuple[float, float]
 ) -> bool:
     """Each text is spoken once by each side in turn. Silence at the ends is not counted."""
-    spoken, elapsed = np.zeros(2), np.zeros(2)
+    totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
     for text in inputs:
-        for side, speak in enumerate((ours, peer)):
+        for side, speak in sides.items():
             time.sleep(SETTLE_SECONDS)
             audio, seconds = speak(text)
-            spoken[side] += trim_silence(audio, 0, 0).seconds
-            elapsed[side] += seconds
-    our_speed, peer_speed = spoken / elapsed
-    print(
-        f"{name} ({len(inputs)}): {our_speed:.2f}x real time; kokoro-onnx: {peer_speed:.2f}x; "
-        f"ratio {our_speed / peer_speed:.2f} (target {target:g}); "
-        f"by time for the same text {elapsed[1] / elapsed[0]:.2f}"
-    )
-    return bool(our_speed / peer_speed >= target)
-
-
-def read_texts(separator: str, count: int, path: str) -> list[str]:
-    parts = (" ".join(part.split()) for part in Path(path).read_text("utf-8-sig").split(separator))
-    return [part for part in parts if part][:count]
+            totals[side] += trim_silence(audio, 0, 0).seconds, seconds
+    our_speech, our_time = totals.pop(OURS)
+    our_speed, met = our_speech / our_time, []
+    print(f"{name} ({len(inputs)}): {our_speed:.2f}x real time")
+    for side, (speech, seconds) in totals.items():
+        ratio, target = our_speed * seconds / speech, targets[side != REFERENCE]
+        print(
+            f"  {side}: {speech / seconds:.2f}x; ratio {ratio:.2f} (target {target:g}); "
+            f"by time for the same text {seconds / our_time:.2f}"
+        )
+        met.append(ratio >= target)
+    report_ceiling(inputs, our_speed)
+    return all(met)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--binary", type=Path, help="default: the one in dist/, built if absent")
-    add("--sentences", type=partial(read_texts, "\n", 20), help="a file; its first 20 lines")
-    add("--paragraphs", type=partial(read_texts, "\n\n", 6), help="a file; its first 6 paragraphs")
-    add("--long", type=Path, help="a file; instead of the rest, time it once and ten times over")
-    parser.set_defaults(skip_build=False, sentences=texts.SENTENCES, paragraphs=texts.PARAGRAPHS)
+    add_binary(parser)
+    add_texts(parser)
+    parser.add_argument(
+        "--long", type=Path, help="a file; instead of the rest, time it once and ten times over"
+    )
     options = parser.parse_args()
-    binary = find_binary(options)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if options.long:
-            return 0 if check_scaling(binary, scratch, options.long.read_text("utf-8-sig")) else 1
-        met = [compare_launch(binary, scratch)]
-        peer = load_peer(scratch)
-        with running(binary, scratch) as server:
+            text = options.long.read_text("utf-8-sig")
+            return int(not check_scaling(options.binary, scratch, text))
+        peers = load_peers(scratch)
+        with running(options.binary, scratch) as server:
             profile_id = client.create_preset_profile(server.client, KOKORO.name, VOICE)
-            ours = partial(through_server, server.client, profile_id)
-            for speak in (ours, peer):
+            sides: dict[str, Timed] = {
+                OURS: partial(through_server, server.client, profile_id),
+                **peers,
+            }
+            for speak in sides.values():
                 speak("This first sentence loads the model and is not timed.")
             print(loaded := next(line for line in server.log_tail() if "Loaded" in line))
-            target = FLOAT32_SPEED_TARGET if "float32" in loaded else SPEED_TARGET
-            met.append(compare_speed("sentences", options.sentences, ours, peer, target))
-            met.append(compare_speed("paragraphs", options.paragraphs, ours, peer, target))
-            met.append(compare_first_audio(server.client, profile_id, options.paragraphs, peer))
-    return 0 if all(met) else 1
+            targets = FLOAT32_TARGETS if "float32" in loaded else TARGETS
+            met = [
+                compare_speed("sentences", options.sentences, sides, targets),
+                compare_speed("paragraphs", options.paragraphs, sides, targets),
+                compare_first_audio(
+                    server.client, profile_id, options.paragraphs, peers[REFERENCE]
+                ),
+            ]
+    return int(not all(met))
 
 
 if __name__ == "__main__":

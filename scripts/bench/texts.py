@@ -1,3 +1,9 @@
+"""What is spoken, unless the command line names files."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
 SENTENCES = (
     "The ferry leaves at dawn.",
     "Please put the blue folder back on the top shelf.",
@@ -23,3 +29,15 @@ PARAGRAPHS = (
     "day, sat down on a rock, unwrapped a piece of cheese, and began to tell us who lived in each "
     "of them, whom they had married, and what they owed his brother.",
 )
+
+
+def add_texts(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--sentences", type=partial(_read, "\n", 20), help="a file; its first 20 lines")
+    add("--paragraphs", type=partial(_read, "\n\n", 6), help="a file; its first 6 paragraphs")
+    parser.set_defaults(sentences=SENTENCES, paragraphs=PARAGRAPHS)
+
+
+def _read(separator: str, count: int, path: str) -> list[str]:
+    parts = (" ".join(part.split()) for part in Path(path).read_text("utf-8-sig").split(separator))
+    return [part for part in parts if part][:count]
