@@ -157,6 +157,9 @@ class Api:
     def workers(self):
         return [p for p in self.family() if not has_ended(p) and p.cmdline()[-1:] == ["worker"]]
 
+    def decoders(self):
+        return [p for p in self.family() if not has_ended(p) and p.cmdline()[-1:] == ["decode"]]
+
     def own_process(self):
         return [p for p in self.family() if "--port" in p.cmdline()][-1]
 

@@ -68,9 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     notices = commands.add_parser("licenses", help="print the notices of the bundled libraries")
     notices.set_defaults(run=_licenses)
     commands.add_parser("worker").set_defaults(run=_work)
-    decode = commands.add_parser("decode")
-    decode.add_argument("form", choices=("reference", "pcm", "wav"))
-    decode.set_defaults(run=_decode)
+    commands.add_parser("decode").set_defaults(run=_decode)
     return parser
 
 
@@ -256,9 +254,9 @@ def _licenses(arguments: argparse.Namespace) -> None:
 
 
 def _decode(arguments: argparse.Namespace) -> None:
-    from voicebox.commands.decode import decode_upload
+    from voicebox.commands.decode import decode_uploads
 
-    decode_upload(arguments.form)
+    decode_uploads()
 
 
 def _work(arguments: argparse.Namespace) -> None:

@@ -49,6 +49,16 @@ def test_a_small_file_that_expands_is_refused_at_no_cost_to_the_server(api, cont
     assert not [process for process in api.family() if "decode" in process.cmdline()]
 
 
+def test_uploads_of_every_kind_share_one_decoder(api):
+    api.upload(api.profile(), b"")  # A refusal ends the one that other tests have used.
+    api.upload(profile_id := api.profile(), wav(tone(3)))
+    (kept,) = api.decoders()
+    for kind, owner in (("history", api.imported(wav(tone(3)))), ("profiles", profile_id)):
+        archive = api.http.get(f"/{kind}/{owner}/export").content
+        api.ok("POST", f"/{kind}/import", files={"file": ("a.zip", archive)})
+    assert api.decoders() == [kept]
+
+
 def test_a_video_gives_its_sound(api):
     with av.open(buffer := io.BytesIO(), "w", "mp4") as container:
         video = container.add_stream("mpeg4", rate=1, width=64, height=64)

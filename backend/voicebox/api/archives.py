@@ -43,7 +43,7 @@ async def export_profile(request: Request) -> Response:
 
 async def import_profile(request: Request, form: ProfileArchiveIn) -> Json[Profile]:
     app = services(request)
-    read = partial(profile_archive.read_profile, form.file.file, app.library.folder)
+    read = partial(profile_archive.read_profile, app.library, form.file.file)
     contents = await app.run_heavy(read)
     contents = replace(contents, draft=await settle_profile(app.pipeline.downloads, contents.draft))
     return Json(await to_thread(profile_archive.store_profile, app.library, contents))

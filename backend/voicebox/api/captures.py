@@ -1,7 +1,6 @@
 from asyncio import to_thread
 from dataclasses import dataclass
 from functools import partial
-from typing import BinaryIO
 
 from pydantic import BaseModel
 from starlette.requests import Request
@@ -14,7 +13,6 @@ from voicebox.api.openai import Name
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import Services, services
-from voicebox.audio.confined import write_wav
 from voicebox.errors import Gone, InvalidInput, VoiceboxError
 from voicebox.hearing import Listening
 from voicebox.library.captures import Capture
@@ -100,10 +98,7 @@ async def create_capture(request: Request, form: CaptureIn) -> Json[NewCapture]:
         raise InvalidInput(f"The source must be one of {', '.join(SOURCES)}")
     model = named_whisper(form.stt_model or settings.stt_model)
     language = whisper_language(form.language or settings.language)
-
-    def write(file: BinaryIO) -> float:
-        return write_wav(form.file.file, file)
-
+    write = partial(app.library.decoder.write_wav, form.file.file)
     capture = await app.run_heavy(lambda: app.library.captures.add(form.source, language, write))
     try:
         capture = await _transcribe(app, capture, model, language)

@@ -12,7 +12,6 @@ from voicebox.api.live import while_connected
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import Services, services
-from voicebox.audio.confined import reference_wav
 from voicebox.errors import unknown_as_invalid
 from voicebox.library.samples import MAX_TRANSCRIPT_CHARS, Sample
 from voicebox.speech.sample_texts import doubt_about, other_language, write_transcript
@@ -39,7 +38,7 @@ class CheckedSample(Sample):
 
 async def add_sample(request: Request, form: SampleIn) -> Json[CheckedSample]:
     app, text = services(request), form.reference_text
-    wav = await app.run_heavy(lambda: reference_wav(form.file.file))
+    wav = await app.run_heavy(lambda: app.library.decoder.reference_wav(form.file.file))
     with unknown_as_invalid():
         profile = await to_thread(app.library.profiles.get, request.path_params["id"])
         if not text:

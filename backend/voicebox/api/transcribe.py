@@ -15,7 +15,6 @@ from voicebox.api.openai import Name
 from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, openai_error, openai_event
 from voicebox.api.services import Services, services
-from voicebox.audio.confined import write_pcm
 from voicebox.errors import NotFound, VoiceboxError
 from voicebox.files import nameless_file
 from voicebox.hearing import Heard, Listening
@@ -109,7 +108,7 @@ async def create_transcription(
 async def decoded(app: Services, upload: BinaryIO) -> BinaryIO:
     pcm = nameless_file()
     try:
-        await app.run_heavy(lambda: write_pcm(upload, pcm))
+        await app.run_heavy(lambda: app.library.decoder.write_pcm(upload, pcm))
     except BaseException:
         pcm.close()
         raise

@@ -18,23 +18,21 @@ MAX_CHANNELS = 32
 # Of all channels, for each second that is allowed: stereo at 192 kHz may take the whole time.
 MAX_SAMPLES_PER_SECOND = 400_000
 RATES = range(1000, 768_001)
-# FFmpeg reads it by itself, many times faster than through a Python file.
-STANDARD_INPUT = "fd:"
 OPTIONS = {
     "format_whitelist": CONTAINERS,
-    "protocol_whitelist": "fd",
+    "protocol_whitelist": "none",  # It reads the file that it is given, and opens nothing.
     "max_pixels": "1",  # It would decode cover art and video to learn their size.
     "max_size": str(2**16),  # Of a WAV's packets. Each costs as much in Python, however small.
     "max_probe_packets": "1",  # It would search 32 of them for another format hidden in a WAV.
 }
 
 
-def decode(file: BinaryIO | str, rate: int, max_seconds: float) -> Audio:
+def decode(file: BinaryIO, rate: int, max_seconds: float) -> Audio:
     pieces = (piece.samples for piece in decoded_pieces(file, rate, max_seconds))
     return Audio(np.concatenate([np.zeros(0, np.float32), *pieces]), rate)
 
 
-def decoded_pieces(file: BinaryIO | str, rate: int | None, max_seconds: float) -> Iterator[Audio]:
+def decoded_pieces(file: BinaryIO, rate: int | None, max_seconds: float) -> Iterator[Audio]:
     """The first audio stream, with its channels averaged; without a rate, at its first."""
     try:
         for (*_, own_rate), frames in groupby(_frames(file, max_seconds), _frame_format):
@@ -56,7 +54,7 @@ def _frame_format(frame: av.AudioFrame) -> tuple[str, str, int]:
     return frame.format.name, frame.layout.name, frame.sample_rate
 
 
-def _frames(file: BinaryIO | str, max_seconds: float) -> Iterator[av.AudioFrame]:
+def _frames(file: BinaryIO, max_seconds: float) -> Iterator[av.AudioFrame]:
     seconds, samples, damaged = 0.0, 0, 0
     with av.open(file, "r", options=OPTIONS, metadata_errors="ignore") as container:
         if not container.streams.audio:

@@ -18,7 +18,7 @@ EDGE_SECONDS = 0.1
 MAX_DECODED_SECONDS = 300
 
 
-def prepare_reference(file: BinaryIO | str) -> Audio:
+def prepare_reference(file: BinaryIO) -> Audio:
     samples = decode(file, SAMPLE_RATE, MAX_DECODED_SECONDS).samples
     if not len(samples):
         raise InvalidInput("the file holds no audio")

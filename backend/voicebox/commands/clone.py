@@ -7,7 +7,7 @@ from contextlib import aclosing, closing
 from pathlib import Path
 from typing import NamedTuple
 
-from voicebox.audio.confined import reference_wav
+from voicebox.audio.confined import Decoder
 from voicebox.commands.say import fit_voice
 from voicebox.errors import InvalidInput
 from voicebox.folders import find_folders
@@ -41,7 +41,8 @@ async def clone(arguments: Namespace, limits: Limits) -> None:
     _check(arguments)
     name, files, texts = arguments.name.strip(), arguments.recordings, arguments.text
     folders = find_folders(arguments.data_dir)
-    wavs = [await to_thread(_reference, file) for file in files]
+    with closing(Decoder()) as decoder:
+        wavs = [await to_thread(_reference, decoder, file) for file in files]
     folders.make_data()
     async with aclosing(Pipeline(folders, limits)) as pipeline:
         with closing(Library(folders.data)) as library:
@@ -76,10 +77,10 @@ def _check(arguments: Namespace) -> None:
         raise InvalidInput("The name and the text must be UTF-8")
 
 
-def _reference(path: Path) -> bytes:
+def _reference(decoder: Decoder, path: Path) -> bytes:
     with path.open("rb") as file:
         try:
-            return reference_wav(file)
+            return decoder.reference_wav(file)
         except InvalidInput as error:
             raise InvalidInput(f"{path}: {error}") from error
 

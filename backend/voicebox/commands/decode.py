@@ -1,36 +1,75 @@
-"""`decode`, which the server runs: an upload on standard input, its audio on standard output."""
+"""`decode`, which the server runs: the other end of the pipes of `audio/decoder_process.py`."""
 
+import io
 import os
 import sys
+from typing import Any, BinaryIO
 
-from voicebox.audio.confined import REFUSED_EXIT_CODE, STORAGE_EXIT_CODE
-from voicebox.audio.decode import STANDARD_INPUT, decoded_pieces
-from voicebox.audio.encode import encode_wav
+from voicebox.audio.decode import decoded_pieces
+from voicebox.audio.decoder_process import BLOCK_BYTES, REQUEST, STEP, Form, Step
 from voicebox.audio.reference import prepare_reference
 from voicebox.audio.stored import write_audio
 from voicebox.errors import InvalidInput
-from voicebox.hearing import HEARING_RATE, MAX_HEARD_SECONDS, to_pcm
-from voicebox.process import die_with_parent
+from voicebox.hearing import HEARING_RATE, MAX_HEARD_SECONDS, PCM_BYTES_PER_SECOND, to_pcm
+from voicebox.process import die_with_parent, ignore_hangups
 
 
-def decode_upload(form: str) -> None:
+class RemoteFile(io.RawIOBase):
+    """The upload if it is read, and the output if it is written. The server holds both."""
+
+    def __init__(self, size: int = 0) -> None:
+        self._size, self._position = size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    writable = seekable = readable
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if size := max(0, min(len(buffer), BLOCK_BYTES, self._size - self._position)):
+            _send(Step.READ, self._position, size)
+            buffer[:size] = sys.stdin.buffer.read(size)
+            self._position += size
+        return size
+
+    def write(self, content: Any) -> int:
+        block = bytes(content[:BLOCK_BYTES])
+        _send(Step.WRITE, self._position, len(block), block)
+        self._position += len(block)
+        self._size = max(self._size, self._position)
+        return len(block)
+
+
+def decode_uploads() -> None:
+    """Until the pipe closes, however the server ended."""
     die_with_parent()
-    try:
-        if form == "reference":
-            sys.stdout.buffer.write(encode_wav(prepare_reference(STANDARD_INPUT)))
-        elif form == "wav":
-            pieces = decoded_pieces(STANDARD_INPUT, None, MAX_HEARD_SECONDS)
-            print(write_audio(pieces, sys.stdout.buffer), file=sys.stderr)
-        else:
-            pieces = decoded_pieces(STANDARD_INPUT, HEARING_RATE, MAX_HEARD_SECONDS)
-            sys.stdout.buffer.writelines(to_pcm(piece.samples) for piece in pieces)
-        sys.stdout.flush()
-    except InvalidInput as error:
-        _leave(REFUSED_EXIT_CODE, error)
-    except OSError as error:
-        _leave(STORAGE_EXIT_CODE, error.errno)
+    ignore_hangups()  # It may have started before the server was asked to outlive its terminal.
+    while request := sys.stdin.buffer.read(REQUEST.size):
+        form, size = REQUEST.unpack(request)
+        upload = io.BufferedReader(RemoteFile(size), BLOCK_BYTES)
+        try:
+            with io.BufferedWriter(RemoteFile(), BLOCK_BYTES) as output:
+                step, answer = Step.DONE, str(_decode(Form(form), upload, output)).encode()
+        except InvalidInput as error:
+            step, answer = Step.REFUSED, str(error).encode()
+        _send(step, 0, len(answer), answer)
 
 
-def _leave(code: int, reason: object) -> None:
-    print(reason, file=sys.stderr, flush=True)
-    os._exit(code)  # Python would try to write the rest, and change the code if it could not.
+def _decode(form: Form, upload: BinaryIO, output: BinaryIO) -> float:
+    """Returns the length in seconds."""
+    if form is Form.REFERENCE:
+        return write_audio([prepare_reference(upload)], output)
+    if form is Form.WAV:
+        return write_audio(decoded_pieces(upload, None, MAX_HEARD_SECONDS), output)
+    pieces = decoded_pieces(upload, HEARING_RATE, MAX_HEARD_SECONDS)
+    output.writelines(to_pcm(piece.samples) for piece in pieces)
+    return output.tell() / PCM_BYTES_PER_SECOND
+
+
+def _send(step: Step, position: int, size: int, content: bytes = b"") -> None:
+    sys.stdout.buffer.write(STEP.pack(step, position, size) + content)
+    sys.stdout.buffer.flush()

@@ -9,7 +9,6 @@ from typing import Any, BinaryIO
 
 from pydantic import BaseModel, Field
 
-from voicebox.audio.confined import checked_seconds
 from voicebox.chains import Chain
 from voicebox.clock import now
 from voicebox.errors import InvalidInput, NotFound
@@ -133,7 +132,7 @@ def _unpack(
     with growing(audio) as file:
         archive.copy(f"audio/{entry.filename}", file)
     with audio.open("rb") as file:
-        seconds = checked_seconds(file, library.folder)
+        seconds = library.decoder.checked_seconds(file)
     if (name := f"timings/{entry.filename}.json") in archive.members:
         with growing(audio.with_suffix(f".{TIMINGS}")) as file:
             file.write(encode_timings(archive.json(name, list[Timing], MAX_TIMINGS_BYTES)))

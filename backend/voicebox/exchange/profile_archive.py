@@ -8,7 +8,7 @@ from typing import Annotated, BinaryIO
 
 from pydantic import BaseModel, Field
 
-from voicebox.audio.confined import reference_wav
+from voicebox.audio.confined import Decoder
 from voicebox.chains import Chain
 from voicebox.clock import now
 from voicebox.errors import InvalidInput, NotFound
@@ -71,8 +71,8 @@ def write_profile(library: Library, profile: Profile, destination: BinaryIO) -> 
             archive.write(path, name)
 
 
-def read_profile(upload: BinaryIO, scratch: Path) -> Contents:
-    with reading_archive(upload, scratch) as archive:
+def read_profile(library: Library, upload: BinaryIO) -> Contents:
+    with reading_archive(upload, library.folder) as archive:
         draft, samples, avatar = (
             ProfileDraft(**archive.json(MANIFEST, Manifest).profile.drafted()),
             [],
@@ -80,7 +80,7 @@ def read_profile(upload: BinaryIO, scratch: Path) -> Contents:
         )
         for name, text in archive.json(SAMPLES, dict[str, Transcript]).items():
             with archive.unpacked(f"samples/{name}") as file:
-                samples.append((_checked_sample(name, file), text))
+                samples.append((_checked_sample(library.decoder, name, file), text))
         for name in archive.members:
             if name.startswith("avatar."):
                 with suppress(InvalidInput):  # A voice is worth having without its picture.
@@ -109,10 +109,10 @@ def store_profile(library: Library, contents: Contents) -> Profile:
     return library.profiles.get(profile_id)
 
 
-def _checked_sample(name: str, file: BinaryIO) -> bytes:
+def _checked_sample(decoder: Decoder, name: str, file: BinaryIO) -> bytes:
     """One that already has the form and length of a sample keeps its bytes."""
     try:
-        wav = reference_wav(file)
+        wav = decoder.reference_wav(file)
     except InvalidInput as error:
         raise InvalidInput(f"{name}: {error}") from error
     file.seek(0)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
-from voicebox.audio.confined import checked_seconds
 from voicebox.audio.formats import IMPORTED
 from voicebox.clock import now
 from voicebox.errors import InvalidInput
@@ -24,7 +23,7 @@ PROFILE_NAME = "Imported Audio"
 def import_recording(library: Library, name: str, upload: BinaryIO) -> Generation:
     """Its bytes are kept as they were sent."""
     stem, extension = split_name(name)
-    seconds = checked_seconds(upload, library.folder)
+    seconds = library.decoder.checked_seconds(upload)
     path = f"{GENERATIONS}/{(generation_id := new_id())}.{extension}"
     with adding(library.database, [path]):
         with growing(library.folder / path) as file:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
+from voicebox.audio.confined import Decoder
 from voicebox.files import remove_partial_files
 from voicebox.library.bindings import Bindings
 from voicebox.library.captures import Captures
@@ -43,6 +44,7 @@ class Library:
         self.channels = Channels(self.database)
         self.bindings = Bindings(self.database)
         self.preferences = Preferences(self.database)
+        self.decoder = Decoder()  # All audio from outside goes through it first.
 
     def recover(self) -> None:
         """Clears up after a server that was killed. No other may be using the folder."""
@@ -71,6 +73,7 @@ class Library:
         return self.folder.glob(f"{profile_folder('*')}/*{PROMPT_SUFFIX}*")
 
     def close(self) -> None:
+        self.decoder.close()
         self.database.close()
 
 
