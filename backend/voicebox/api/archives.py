@@ -5,9 +5,10 @@ from functools import partial
 from starlette.requests import Request
 from starlette.responses import Response
 
+from voicebox import MB
 from voicebox.api.audio import finished, name_by_text
 from voicebox.api.files import converted, made_file, plain_name
-from voicebox.api.inputs import MB, Upload
+from voicebox.api.inputs import Upload
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message
 from voicebox.api.services import services

@@ -1,8 +1,9 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
+from voicebox import MB
 from voicebox.api.files import IMAGE_TYPES, stored_file
-from voicebox.api.inputs import MB, Upload
+from voicebox.api.inputs import Upload
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services

@@ -7,8 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
+from voicebox import MB
 from voicebox.api.files import converted, stored_file
-from voicebox.api.inputs import MB, Upload
+from voicebox.api.inputs import Upload
 from voicebox.api.openai import Name
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message

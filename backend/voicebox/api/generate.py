@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 from starlette.requests import Request
 from starlette.responses import Response
 
+from voicebox import MB
 from voicebox.api.history import GenerationOut, generation_out
-from voicebox.api.inputs import MB, Upload
+from voicebox.api.inputs import Upload
 from voicebox.api.live import audio_response
 from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, Message, event_stream, ignored_header, message

@@ -11,9 +11,9 @@ from starlette.requests import Request
 from starlette.types import Message
 from typing_extensions import TypedDict
 
+from voicebox import MB
 from voicebox.errors import TooLarge
 
-MB = 2**20
 # The longest text fits even if each of its characters is escaped as a surrogate pair.
 MAX_JSON_BYTES = 12 * MB
 MAX_ECHOED_CHARS = 10_000

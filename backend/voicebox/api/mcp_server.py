@@ -11,8 +11,7 @@ from pydantic_core import to_jsonable_python
 from starlette.requests import Request
 from starlette.types import Send
 
-from voicebox import __version__
-from voicebox.api.inputs import MB
+from voicebox import MB, __version__
 from voicebox.api.mcp_tools import MAX_AUDIO_BYTES, TOOLS
 from voicebox.api.responses import STORAGE_ERRORS
 from voicebox.errors import NotFound, VoiceboxError, storage_fault

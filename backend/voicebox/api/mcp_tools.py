@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 from pydantic import BaseModel, Field
 from starlette.requests import Request
 
+from voicebox import MB
 from voicebox.api.captures import capture_page
-from voicebox.api.inputs import MB
 from voicebox.api.services import services
 from voicebox.api.speak import SpeakIn, speak_for
 from voicebox.api.transcribe import decoded

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from voicebox.api.inputs import MB
+from voicebox import MB
 from voicebox.api.operations import Operation
 from voicebox.api.responses import EVENTS, Json, Message, event_stream, message
 from voicebox.api.services import services

@@ -6,8 +6,9 @@ from pydantic import BaseModel, StringConstraints
 from starlette.requests import Request
 from starlette.responses import Response
 
+from voicebox import MB
 from voicebox.api.files import stored_file
-from voicebox.api.inputs import MB, Upload
+from voicebox.api.inputs import Upload
 from voicebox.api.live import while_connected
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message

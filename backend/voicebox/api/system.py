@@ -4,8 +4,8 @@ from pathlib import Path
 from starlette.requests import Request
 from typing_extensions import TypedDict
 
+from voicebox import MB
 from voicebox.api.gpu_builds import running_variant
-from voicebox.api.inputs import MB
 from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services

@@ -9,7 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from voicebox.api.inputs import MB, Upload
+from voicebox import MB
+from voicebox.api.inputs import Upload
 from voicebox.api.live import LiveResponse, while_connected
 from voicebox.api.openai import Name
 from voicebox.api.operations import Operation

@@ -16,12 +16,13 @@ from typing import BinaryIO
 
 import psutil
 
+from voicebox import MB
 from voicebox.errors import Busy, InvalidInput
 from voicebox.hearing import PCM_BYTES_PER_SECOND
 from voicebox.process import INTERRUPTED_EXIT_CODE, own_command
 
-MAX_MEMORY_BYTES = 400 * 2**20
-MAX_IDLE_MEMORY_BYTES = 120 * 2**20
+MAX_MEMORY_BYTES = 400 * MB
+MAX_IDLE_MEMORY_BYTES = 120 * MB
 MAX_PROCESSOR_SECONDS = 10
 MAX_SECONDS = 60
 # A long recording gets those times again for each this much that it has yielded.

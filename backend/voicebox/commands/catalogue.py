@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing
 
+from voicebox import MB
 from voicebox.commands.progress import ProgressLine
 from voicebox.errors import DownloadFailed
 from voicebox.folders import Folders
@@ -12,8 +13,6 @@ from voicebox.models.catalogue import LISTED_ENGINES, LISTED_MODELS, find_engine
 from voicebox.models.downloads import Downloads
 from voicebox.models.presets import list_presets, presets_at_hand
 from voicebox.models.store import ModelStore
-
-MB = 2**20
 
 log = logging.getLogger(__name__)
 

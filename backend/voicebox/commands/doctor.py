@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import aclosing, closing
 from pathlib import Path
 
-from voicebox import APP_NAME, __version__
+from voicebox import APP_NAME, MB, __version__
 from voicebox.errors import VoiceboxError, storage_fault
 from voicebox.files import nameless_file
 from voicebox.folders import LEAST_FREE_MB, Folders
@@ -19,7 +19,7 @@ from voicebox.models.store import ModelStore
 from voicebox.settings import GPU_BUILDS, Limits
 from voicebox.worker.client import Worker
 from voicebox.worker.pool import Workers
-from voicebox.worker.room import MB, available_mb
+from voicebox.worker.room import available_mb
 
 
 class Report:

@@ -3,9 +3,10 @@
 from io import BytesIO
 from typing import NamedTuple
 
+from voicebox import MB
 from voicebox.errors import InvalidInput
 
-MAX_AVATAR_BYTES = 5 * 2**20
+MAX_AVATAR_BYTES = 5 * MB
 SIDE = 512
 MAX_PIXELS = 64_000_000
 # Phones write MPO, which is a JPEG with further pictures after it.

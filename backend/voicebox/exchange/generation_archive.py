@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 from pydantic import BaseModel, Field
 
+from voicebox import MB
 from voicebox.chains import Chain
 from voicebox.clock import now
 from voicebox.errors import InvalidInput, NotFound
@@ -24,7 +25,7 @@ from voicebox.text.timings import Timing, encode_timings
 
 VERSION = "1.0"
 # Enough for the longest text.
-MAX_TIMINGS_BYTES = 64 * 2**20
+MAX_TIMINGS_BYTES = 64 * MB
 
 
 class ArchivedGeneration(Delivery):

@@ -12,11 +12,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import TypeAdapter, ValidationError
 
+from voicebox import MB
 from voicebox.errors import InvalidInput
 from voicebox.files import nameless_file
 
 MANIFEST = "manifest.json"
-MB = 2**20
 # Speech shrinks by a fifth. Past the allowance, a file may expand only this many times.
 ALLOWANCE_BYTES, MAX_EXPANSION = 200 * MB, 20
 MAX_JSON_BYTES = 16 * MB

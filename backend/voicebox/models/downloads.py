@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import httpx
 from filelock import AsyncFileLock
 
+from voicebox import MB
 from voicebox.clock import now
 from voicebox.errors import DownloadFailed
 from voicebox.models import hub
@@ -21,7 +22,6 @@ from voicebox.watched import Watched
 
 REPLAY_SECONDS = 2
 CANCELLED = "Download cancelled"
-MB = 2**20
 # A download must leave room for whatever else writes to the disk.
 SPARE_BYTES = 50 * MB
 

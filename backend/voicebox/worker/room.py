@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
+from voicebox import MB
 from voicebox.process import THREADS
 
-MB = 2**20
 MODELS_SHARE = 0.6
 # In a container this is its own control group, whose limit the machine's figures leave out.
 CONTROL_GROUP = Path("/sys/fs/cgroup")
