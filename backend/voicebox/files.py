@@ -8,6 +8,8 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 from uuid import uuid4
 
+from voicebox.errors import storage_fault
+
 PARTIAL_SUFFIX = ".partial"
 
 
@@ -32,6 +34,16 @@ def atomic_file(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
 def nameless_file(folder: Path | None = None) -> BinaryIO:
     """No crash can leave it behind. Give a large one a folder: the usual one may be memory."""
     return cast(BinaryIO, TemporaryFile(dir=folder))
+
+
+def write_fault(folder: Path) -> str | None:
+    """Why a file cannot be written there, if it cannot."""
+    try:
+        with nameless_file(folder) as file:
+            file.write(b"\0")  # A full disk may still take an empty one.
+    except OSError as error:
+        return storage_fault(error)
+    return None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -10,7 +10,7 @@ from voicebox.api.operations import Operation
 from voicebox.api.responses import Json, Message, message
 from voicebox.api.services import services
 from voicebox.errors import storage_fault
-from voicebox.files import nameless_file
+from voicebox.files import write_fault
 from voicebox.folders import LEAST_FREE_MB
 from voicebox.models.catalogue import LISTED_MODELS
 
@@ -84,11 +84,9 @@ def check_storage(request: Request) -> Json[Storage]:
 
 
 def _tried(folder: Path) -> Directory:
-    fault = None
     try:
         folder.mkdir(exist_ok=True)
-        with nameless_file(folder) as file:
-            file.write(b"\0")
+        fault = write_fault(folder)
     except OSError as error:
         fault = storage_fault(error)
     return {"path": str(folder), "exists": folder.is_dir(), "writable": not fault, "error": fault}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from voicebox import APP_NAME, MB, __version__
 from voicebox.errors import VoiceboxError, storage_fault
-from voicebox.files import nameless_file
+from voicebox.files import write_fault
 from voicebox.folders import LEAST_FREE_MB, Folders
 from voicebox.library.database import DATABASE_FILE
 from voicebox.library.migrations import MIGRATIONS
@@ -80,12 +80,13 @@ def _check_folder(report: Report, subject: str, folder: Path) -> None:
         report.show(
             subject, f"{folder} ({free:,} MB free{'' if nearest == folder else ', not yet made'})"
         )
-        nameless_file(nearest).close()
+        fault = write_fault(nearest)
     except OSError as error:
-        report.faults.append(f"{folder} cannot be written. {storage_fault(error)}")
-    else:
-        if free < LEAST_FREE_MB:
-            report.faults.append(f"{folder} has only {free} MB free; free some space")
+        fault = storage_fault(error)
+    if fault:
+        report.faults.append(f"{folder} cannot be written. {fault}")
+    elif free < LEAST_FREE_MB:
+        report.faults.append(f"{folder} has only {free} MB free; free some space")
 
 
 def _check_models(report: Report, store: ModelStore) -> None:
