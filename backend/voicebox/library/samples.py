@@ -35,8 +35,6 @@ class Samples:
     def add(self, profile_id: str, wav: bytes, reference_text: str) -> Sample:
         sample = new_sample(profile_id, reference_text)
         paths = [sample.audio_path]
-        with self._database.transaction() as connection:
-            require_profile(connection, profile_id)
         with adding(self._database, paths), self._database.transaction() as connection:
             require_profile(connection, profile_id)
             write_atomically(self._database.folder / sample.audio_path, wav)
