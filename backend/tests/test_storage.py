@@ -12,6 +12,8 @@ from support import Api, serving, tone, wav
 from voicebox.library import generations, profiles, samples
 from voicebox.library.library import Library
 from voicebox.library.profiles import ProfileDraft
+from voicebox.library.pronunciations import PronunciationDraft
+from voicebox.library.reserve import Reserve
 
 
 def fill(disk):
@@ -59,6 +61,26 @@ def test_a_full_disk_is_a_clear_error_and_can_be_cleared(start_api, sandbox, tmp
     api = start_api(program=sandbox.program)
     assert api.http.get(f"/audio/{kept}").content == audio
     assert api.outcome(running)["error"] == "Generation cancelled"
+
+
+@pytest.mark.parametrize("thing", ["pronunciation", "clip"])
+def test_small_deletions_also_get_the_reserve_of_a_full_disk(tmp_path, monkeypatch, thing):
+    with closing(Library(tmp_path)) as library:
+        library.recover()
+        entry = library.pronunciations.create(PronunciationDraft(word="SQL", spoken="sequel"))
+        voice = library.profiles.create(ProfileDraft(name="a", language="en", voice_type="cloned"))
+        story, spoken = (
+            library.stories.create("a", None),
+            library.generations.create(voice.id, "Hi", {}),
+        )
+        clip = library.story_items.add(story.id, spoken.id, 0, 0)
+        assert (tmp_path / ".reserve").exists()
+        monkeypatch.setattr(Reserve, "_free_bytes", lambda _: 0)
+        if thing == "clip":
+            library.story_items.remove(story.id, clip.id)
+        else:
+            library.pronunciations.delete(entry.id)
+        assert not (tmp_path / ".reserve").exists()
 
 
 def test_folders_that_turn_read_only_fail_only_what_writes(start_api, sandbox):

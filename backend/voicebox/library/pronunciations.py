@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import asdict, dataclass, replace
 
 from voicebox.errors import InvalidInput, NotFound
-from voicebox.library.database import Database, insert, new_id
+from voicebox.library.database import Database, insert, new_id, only
 
 MAX_ENTRIES = 10_000
 
@@ -35,9 +35,7 @@ class Pronunciations:
         return self._select("WHERE language IS NULL OR language = ? ORDER BY language", language)
 
     def get(self, entry_id: str) -> Pronunciation:
-        for entry in self._select("WHERE id = ?", entry_id):
-            return entry
-        raise NotFound("Pronunciation not found")
+        return only(self._select("WHERE id = ?", entry_id), "Pronunciation")
 
     def create(self, draft: PronunciationDraft) -> Pronunciation:
         with self._database.transaction() as connection:
@@ -54,7 +52,7 @@ class Pronunciations:
             return _store(connection, entry_id, draft)
 
     def delete(self, entry_id: str) -> None:
-        with self._database.transaction() as connection:
+        with self._database.urgent_transaction() as connection:
             _delete(connection, entry_id)
 
     def _select(self, clauses: str, *parameters: object) -> list[Pronunciation]:

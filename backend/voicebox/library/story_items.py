@@ -100,7 +100,7 @@ class StoryItems:
             return self._insert(connection, story_id, row)
 
     def remove(self, story_id: str, item_id: str) -> None:
-        with self._editing(story_id) as connection:
+        with self._database.urgent_transaction(), self._editing(story_id) as connection:
             connection.execute(
                 "DELETE FROM story_items WHERE id = ?", (self.get(story_id, item_id).id,)
             )
