@@ -6,7 +6,7 @@ import pytest
 
 import support
 from support import environment
-from voicebox.cli import _parser
+from voicebox.commands.arguments import make_parser
 
 
 def run(*arguments, **variables):
@@ -49,7 +49,7 @@ def test_a_flag_overrides_its_variable(monkeypatch):
     variables |= {"SAY_NO_NORMALIZE_TEXT": "Yes", "SAY_VOICE": "-odd", "CLONE_LANGUAGE": "de"}
     for name, value in variables.items():
         monkeypatch.setenv(f"VOICEBOX_{name}", value)
-    served, said = _parser().parse_args(["--port=2"]), _parser().parse_args(["say", "Hi"])
+    served, said = make_parser().parse_args(["--port=2"]), make_parser().parse_args(["say", "Hi"])
     assert (served.port, served.host, str(served.data_dir)) == (2, "::1", "here")
     assert (said.voice, said.normalize_text, said.language) == ("-odd", False, None)
     assert (str(said.output), str(said.data_dir), said.text) == ("a.wav", "here", "Hi")
