@@ -51,6 +51,12 @@ def test_nothing_in_the_server_process_imports_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_what_only_downloads_and_uploads_need_is_not_imported_at_start():
+    modules = "voicebox.server, voicebox.commands.say, voicebox.commands.catalogue"
+    code = f"import sys, {modules}; sys.exit(bool({{'av', 'httpx'}} & sys.modules.keys()))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_modules_hold_constants_and_nothing_changes_them():
     for path, tree in MODULES.items():
         targets = [

@@ -1,31 +1,20 @@
 """Downloads in the background: one for each model, shared by all who wait for it."""
 
 import asyncio
-import logging
-import shutil
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import httpx
-from filelock import AsyncFileLock
-
-from voicebox import MB
 from voicebox.clock import now
 from voicebox.errors import DownloadFailed
-from voicebox.models import hub
 from voicebox.models.catalogue import LISTED_MODELS
 from voicebox.models.entries import Model
-from voicebox.models.progress import Progress, Reporter
+from voicebox.models.progress import Progress
 from voicebox.models.store import ModelStore
 from voicebox.watched import Watched
 
 REPLAY_SECONDS = 2
 CANCELLED = "Download cancelled"
-# A download must leave room for whatever else writes to the disk.
-SPARE_BYTES = 50 * MB
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -110,10 +99,12 @@ class Downloads:
         self._tasks[model.name] = asyncio.create_task(self._download(model, files))
 
     async def _download(self, model: Model, files: Sequence[str]) -> Failure | None:
+        from voicebox.models import fetching, hub  # httpx is too slow to import at start-up.
+
         watched = self._progress[model.name]
         try:
             await self.unpaused.wait()
-            total = await self._fetch_missing(model, files)
+            total = await fetching.fetch_missing(self.store, model, files, watched)
         except Exception as error:  # Whatever the cause, those who wait must hear of the end.
             message = f"Could not download {model.display_name}: {hub.cause_of(error)}"
             file = error.name if isinstance(error, hub.FileFailed) else None
@@ -123,57 +114,3 @@ class Downloads:
             return Failure(message, file)
         watched.set(Progress("complete", total, total))
         return None
-
-    async def _fetch_missing(self, model: Model, files: Sequence[str]) -> int:
-        if not self.store.missing(model, files):
-            return 0
-        scratch = self.store.repository(model) / "blobs"
-        scratch.mkdir(parents=True, exist_ok=True)
-        # Another process, such as the `say` command, may be fetching the same model.
-        async with (
-            AsyncFileLock(scratch / "voicebox.lock"),
-            await asyncio.to_thread(hub.connect) as client,
-        ):
-            names = self.store.missing(model, dict.fromkeys(files))
-            remotes, refusal = await _describe_all(client, model, names)
-            progress = Progress("downloading", total=sum(remote.size for remote in remotes))
-            if remotes:
-                self._check_space(model, remotes)
-                log.info("Downloading %s (%.0f MB)", model.display_name, progress.total / MB)
-                if model.notice:
-                    log.info(model.notice)
-            for remote in remotes:
-                progress = replace(progress, filename=remote.name)
-                partial = self.store.partial(model, remote.name)
-                report = Reporter(self._progress[model.name], progress)
-                await hub.fetch(client, remote, partial, report)
-                target = self.store.snapshot(model) / remote.name
-                target.parent.mkdir(parents=True, exist_ok=True)
-                partial.replace(target)
-                progress = replace(progress, current=progress.current + remote.size)
-        if refusal:
-            raise refusal
-        return progress.total
-
-    def _check_space(self, model: Model, remotes: list[hub.RemoteFile]) -> None:
-        held = sum(hub.held_bytes(self.store.partial(model, remote.name)) for remote in remotes)
-        needed = sum(remote.size for remote in remotes) - held + SPARE_BYTES
-        free = shutil.disk_usage(self.store.repository(model)).free
-        if free < needed:
-            raise DownloadFailed(
-                f"not enough disk space: it needs {needed / MB:.0f} MB in {self.store.root}, "
-                f"and {free / MB:.0f} MB are free"
-            )
-
-
-async def _describe_all(
-    client: httpx.AsyncClient, model: Model, names: list[str]
-) -> tuple[list[hub.RemoteFile], hub.FileFailed | None]:
-    """The files before the first that the hub refuses. Those needed most come first."""
-    remotes = []
-    try:
-        for name in names:
-            remotes.append(await hub.describe(client, model.address(name), name))
-    except hub.FileFailed as refusal:
-        return remotes, refusal
-    return remotes, None

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from voicebox import APP_NAME, BUILD_FILE, __version__
 from voicebox.errors import Conflict, DownloadFailed, InvalidInput, NotFound
-from voicebox.models import hub
 from voicebox.models.progress import Progress, Reporter
 from voicebox.settings import GPU_BUILDS, BuildSource
 from voicebox.watched import Watched
@@ -76,6 +75,8 @@ class GpuBuild:
             await asyncio.wait([self._task])
 
     async def _install(self, source: BuildSource) -> None:
+        from voicebox.models import hub  # httpx is too slow to import at start-up.
+
         archive = self._folder.with_name(f".{source.sha256}.incomplete")
         try:
             archive.parent.mkdir(exist_ok=True)
