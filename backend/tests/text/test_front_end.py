@@ -47,6 +47,7 @@ def test_english(line):
         ("de", "am 3. Mai z. B. 1 €", "am dritten Mai zum Beispiel ein Euro"),
         ("it", "**21 €** alle 9:15 🙂", "ventuno euro alle nove e quindici"),
         ("pt", "R$ 25,90", "vinte e cinco reais e noventa centavos"),
+        ("pt", "1:00, 2:00, 0º", "uma hora, duas horas, zero º"),
         ("zh", "2024年涨了35%，买了2个\n苹果", "二零二四年涨了百分之三十五，买了两个苹果"),
         ("ja", "¥1,200で5km", "1,200円で5キロメートル"),
         ("hi", "₹250 और 25%", "250 रुपये और 25 प्रतिशत"),
@@ -130,3 +131,8 @@ def test_the_dictionary_takes_whole_words_the_longest_first_in_one_pass():
     text = "Sql's sqlite, SQL  Server, us US, C++ O'Hea 新東京駅"
     expected = r"sequel's sqlite, SQL 2, us States, see \1 oh hay 新とうけい駅"
     assert spoken(text, "pl", dictionary=dictionary) == expected
+
+
+def test_the_dictionary_knows_a_dotted_capital_i():
+    dictionary = [Entry(word="İzmir", spoken="x")]
+    assert spoken("İzmir, İZMİR, izmir", "tr", dictionary=dictionary) == "x, x, x"

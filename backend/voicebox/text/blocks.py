@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import regex
 
+from voicebox.text.scripts import UNSPACED
 from voicebox.text.traced import Rewrite, Traced
 
 
@@ -52,7 +53,7 @@ CHAPTER = regex.compile(
 )
 MAX_TITLE_CHARS = 100
 SHORT_LINE_CHARS, NARROWEST_WRAP_CHARS = 40, 24
-UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}。、，！？ー]"
+UNSPACED_SCRIPT = f"[{UNSPACED}。、，！？]"
 UNWRAPPING: tuple[Rewrite, ...] = (
     (regex.compile(rf"(?<={UNSPACED_SCRIPT})\n(?={UNSPACED_SCRIPT})|(?<=\p{{L}}-)\n(?=\w)"), ""),
     (regex.compile(r"\\?\n"), " "),

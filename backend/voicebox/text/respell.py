@@ -8,10 +8,11 @@ import regex
 
 from voicebox.text.clean import clean
 from voicebox.text.markup import MARKUP
+from voicebox.text.scripts import UNSPACED
 from voicebox.text.traced import Traced
 
 # Scripts without spaces have no word edges to wait for.
-LETTER = r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]]"
+LETTER = rf"[[\w]--[{UNSPACED}]]"
 EDGES = regex.compile(rf"(?V1)(?<!{LETTER})|(?!{LETTER})")
 WHOLE = regex.compile(r".+")
 
@@ -34,10 +35,10 @@ class Respeller:
         for entry in entries:
             table = self._exact if entry.match_case else self._any_case
             for word in _forms(entry.word):
-                table[word if entry.match_case else word.lower()] = entry.spoken
+                table[word if entry.match_case else _folded(word)] = entry.spoken
         words = [*self._exact, *self._any_case]
         self._lengths = sorted({len(word) for word in words}, reverse=True)
-        self._openings = {word[0].lower() for word in words}
+        self._openings = {_folded(word[0]) for word in words}
 
     def __call__(self, text: Traced) -> Traced:
         if not self._lengths:
@@ -47,7 +48,7 @@ class Respeller:
         parts: list[Traced] = []
         done = 0
         for start in edges:
-            if start >= done and text.text[start : start + 1].lower() in self._openings:
+            if start >= done and _folded(text.text[start : start + 1]) in self._openings:
                 for end in (start + length for length in self._lengths):
                     if end in is_edge and (spoken := self._lookup(text.text[start:end])):
                         parts += text[done:start], text[start:end].sub(WHOLE, clean(spoken).text)
@@ -56,7 +57,12 @@ class Respeller:
         return Traced.join([*parts, text[done:]])
 
     def _lookup(self, word: str) -> str | None:
-        return self._exact.get(word) or self._any_case.get(word.lower())
+        return self._exact.get(word) or self._any_case.get(_folded(word))
+
+
+def _folded(text: str) -> str:
+    """Of the same length: `lower` would make two characters of a dotted capital I."""
+    return text.replace("İ", "i").lower()
 
 
 @lru_cache(2**14)

@@ -1,9 +1,12 @@
-"""What a text's writing system says about its language."""
+"""Writing systems, and what a text's says about its language."""
 
 import regex
 
 SAMPLE_CHARS = 5000
 KANA = r"\p{Hiragana}\p{Katakana}ー"
+# Written without spaces between the words.
+UNSPACED = rf"\p{{Han}}{KANA}\p{{Thai}}"
+CHINESE_DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
 # What each language's reader knows beside Latin letters. Other languages are not checked.
 OWN_LETTERS = {
     **dict.fromkeys("da de en es fi fr it ms nl no pl pt sv sw tr".split(), ""),

@@ -5,6 +5,7 @@ from functools import cache
 import regex
 
 from voicebox.text.rules.rule import any_of, table
+from voicebox.text.scripts import CHINESE_DIGITS
 from voicebox.text.traced import Match, Rewrite
 
 NUMBER = r"(?<!\d)(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?"
@@ -29,7 +30,6 @@ CLOCKS = {
     "ja": ("{}時", "{}時{}分"),
     "hi": ("{} बजे", "{} बजकर {} मिनट"),
 }
-CHINESE_DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
 MAX_NAMED_DIGITS = 10
 MEASURE_WORDS = "个位只本张条件次天点种名岁辆杯份家块人小周公米"
 

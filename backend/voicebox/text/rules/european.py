@@ -79,8 +79,7 @@ class Reader:
         return f" {self._words.marks['.']} ".join(map(self._whole, match[0].split(".")))
 
     def _counted(self, amount: str, unit: str) -> str:
-        one, _, many = self._words.units[unit].partition("/")
-        noun = one if amount == self._named(1) else many or one
+        noun = _in_number(self._words.units[unit], amount == self._named(1))
         return f"{_agreeing(amount, self._words.before_noun)} {noun}"
 
     def _measure(self, match: Match) -> str:
@@ -88,16 +87,19 @@ class Reader:
 
     def _money(self, match: Match) -> str:
         decimals = match["decimals"] or "00"
-        if len(decimals) != 2 or match["unit"] not in self._words.units:
-            return self._measure(match) if match["unit"] in self._words.units else match[0]
+        if match["unit"] not in self._words.units:
+            return match[0]
+        if len(decimals) != 2:
+            return self._measure(match)
         notes = self._counted(
             self._whole_amount(regex.sub(r"\D", "", match["whole"])), match["unit"]
         )
         coins = self._counted(self._named(decimals), CENTS)
         return f"{notes} {self._words.marks[CENTS]} {coins}" if int(decimals) else notes
 
-    def _ordinal(self, match: Match) -> str:
-        return self._words.inflect(self._named(match[1], "ordinal"), match)
+    def _ordinal(self, match: Match) -> str | None:
+        """Spanish and Portuguese have none for zero."""
+        return self._words.inflect(self._named(match[1], "ordinal"), match) or None
 
     def _date(self, match: Match) -> str | None:
         if not (day := int(match[1])):
@@ -110,7 +112,13 @@ class Reader:
     def _time(self, match: Match) -> str:
         hour = _agreeing(self._named(match[1]), self._words.as_hour)
         on_the_hour, past_it = self._words.time
-        return (past_it if int(match[2]) else on_the_hour).format(hour, self._named(match[2]))
+        form = past_it if int(match[2]) else on_the_hour
+        return _in_number(form, int(match[1]) == 1).format(hour, self._named(match[2]))
+
+
+def _in_number(forms: str, is_singular: bool) -> str:
+    one, _, many = forms.partition("/")
+    return one if is_singular else many or one
 
 
 def _agreeing(number: str, forms: dict[str, str]) -> str:

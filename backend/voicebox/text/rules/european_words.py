@@ -35,7 +35,7 @@ class Vocabulary:
     abbreviations: dict[str, str]
     months: tuple[str, ...]
     date: str
-    time: tuple[str, str]
+    time: tuple[str, str]  # On the hour and past it, each as singular/plural.
     # The last word of a number, where it changes before a unit or as an hour.
     before_noun: dict[str, str]
     as_hour: dict[str, str]
@@ -150,7 +150,7 @@ VOCABULARIES = {
             "julho", "agosto", "setembro", "outubro", "novembro", "dezembro",
         ),
         date="{} de {} de {}",
-        time=("{} horas", "{} e {}"),
+        time=("{} hora/{} horas", "{} e {}"),
         before_noun={},
         as_hour=table("um uma, dois duas"),
     ),

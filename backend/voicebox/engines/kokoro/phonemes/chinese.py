@@ -7,17 +7,17 @@ from pypinyin import Style, lazy_pinyin
 
 from voicebox.engines.kokoro.phonemes.espeak_spelling import respell
 from voicebox.engines.kokoro.phonemes.words import Word
+from voicebox.text.scripts import CHINESE_DIGITS
 
 SPELLING = (("˧˩˧", "↓"), ("˧˥", "↗"), ("˥˩", "↘"), ("˥", "→"), ("[ɻɹ]\u0329", "ɨ"))
-# Digits are still there when the front end is off.
-DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
 HAN = regex.compile(r"\p{Han}+")
 
 
 class ChineseReader:
     def read(self, text: str) -> list[Word]:
         words = []
-        for run in HAN.finditer(text.translate(DIGITS)):
+        # Digits are still there when the front end is off.
+        for run in HAN.finditer(text.translate(CHINESE_DIGITS)):
             start = run.start()
             for word in rjieba.cut(run[0]):
                 syllables = lazy_pinyin(word, Style.TONE3, "ignore", neutral_tone_with_five=True)

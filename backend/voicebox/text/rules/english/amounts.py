@@ -71,7 +71,7 @@ UNITS = table(
 # "in" is a word far more often than it is a unit.
 UNIT = (
     rf"(?:{any_of(UNITS)}|(?<=\d|(?:ft|feet) \d\d? )in"
-    r"|in(?=\. \p{{Ll}}| (?:long|wide|tall|thick|deep|x)\b)|(?<=\b(?:is|by|x) [\d.]{1,6} )in(?=\.))"
+    r"|in(?=\. \p{Ll}| (?:long|wide|tall|thick|deep|x)\b)|(?<=\b(?:is|by|x) [\d.]{1,6} )in(?=\.))"
 )
 PERIODS = "second|minute|hour|day|night|week|month|year|person|user|head|item|unit|share"
 POWERS = {"²": "square ", "³": "cubic ", "2": "square ", "3": "cubic ", None: ""}
@@ -129,9 +129,8 @@ def _measure(match: Match) -> str:
 
 
 def _height(match: Match) -> str:
-    return f"{cardinal(match[1])} {'foot' if match[1] == '1' else 'feet'} {cardinal(match[2])} " + (
-        "inch" if match[2] == "1" else "inches"
-    )
+    feet, inches = "foot" if match[1] == "1" else "feet", "inch" if match[2] == "1" else "inches"
+    return f"{cardinal(match[1])} {feet} {cardinal(match[2])} {inches}"
 
 
 RATES = rule(
