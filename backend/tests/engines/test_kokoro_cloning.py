@@ -1,5 +1,7 @@
 """The parts of a fit, on the real weights. api/test_cloning.py runs a whole one."""
 
+import gc
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import soxr
 import torch
 
 from support import RATE, installed, wav
+from voicebox.engines import unfinished
 from voicebox.engines.base import Context
 from voicebox.engines.kokoro.cloning import fit, gradients, spectra
 from voicebox.engines.kokoro.engine import KokoroEngine
@@ -117,6 +120,21 @@ def test_a_fit_is_kept_until_its_samples_or_their_texts_change(context, engine, 
     kept = Path(recording.path).with_name("fitted.kokoro")
     kept.write_bytes(kept.read_bytes()[:1000])
     assert later.fit(voice, 0) == 0
+
+
+def test_an_abandoned_fit_gives_up_its_kernels(engine, voice, monkeypatch):
+    def has_kernels():
+        return any(type(each) is gradients.TwoWayConv for each in gc.get_objects())
+
+    gc.collect()
+    while engine.fit(voice, 0.01) == 0:
+        pass
+    assert has_kernels()
+    monkeypatch.setattr(unfinished, "PATIENCE_SECONDS", 0)
+    assert engine.fit(voice, 0.01) < 1
+    deadline = time.monotonic() + 10
+    while has_kernels():
+        assert time.monotonic() < deadline
 
 
 def test_a_voice_speaks_though_it_cannot_be_kept(engine, voice, tmp_path):

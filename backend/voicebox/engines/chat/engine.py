@@ -10,6 +10,7 @@ from voicebox.engines.chat.chatml import ChatMl
 from voicebox.engines.chat.network import Config, Network
 from voicebox.engines.checkpoint import Checkpoint
 from voicebox.engines.config_file import read_config_file
+from voicebox.engines.unfinished import Unfinished
 from voicebox.errors import TooLarge
 from voicebox.nn.continuation import Continuation
 from voicebox.nn.device import open_device
@@ -44,18 +45,14 @@ class ChatModel:
         self.description = self._placement.describe(self._format.name)
         self._continuation = Continuation(self._network.decoder, self._placement)
         self._remembered: tuple[list[int], Tensor] | None = None
-        self._unfinished: tuple[Chat, Iterator[Reply | None]] | None = None
+        self._unfinished = Unfinished[Iterator[Reply | None]]()
 
     def chat(self, chat: Chat, seconds: float) -> Reply | None:
-        deadline, (unfinished, self._unfinished) = (
-            time.monotonic() + seconds,
-            (self._unfinished, None),
-        )
-        if not unfinished or unfinished[0] != chat:
-            unfinished = chat, self._placement.persist(lambda: self._steps(chat))
-        while not (reply := next(unfinished[1])):
+        deadline = time.monotonic() + seconds
+        steps = self._unfinished.take(chat) or self._placement.persist(lambda: self._steps(chat))
+        while not (reply := next(steps)):
             if time.monotonic() > deadline:
-                self._unfinished = unfinished
+                self._unfinished.put(chat, steps)
                 break
         return reply
 

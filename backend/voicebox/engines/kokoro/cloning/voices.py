@@ -16,6 +16,7 @@ from voicebox.engines.kokoro.network import Kokoro
 from voicebox.engines.kokoro.styled import STYLE_SIZE
 from voicebox.engines.kokoro.vocoder import SAMPLE_RATE
 from voicebox.engines.prompt_cache import keep, read_kept, read_sample, samples_of
+from voicebox.engines.unfinished import Unfinished
 from voicebox.errors import EngineFailed
 from voicebox.utterance import FITTED_STEM, Voice
 
@@ -36,17 +37,17 @@ class ClonedVoices:
     ) -> None:
         self._revision, self._make_learner = revision, make_learner
         self._read_styles, self._read_transcript = read_styles, read_transcript
-        self._unfinished: dict[Voice, Generator[float, None, Likeness]] = {}
+        self._unfinished = Unfinished[Generator[float, None, Likeness]]()
         self._last: dict[Voice, Likeness] = {}  # In case the disk had no room for it.
 
     def work_on(self, voice: Voice, seconds: float) -> float:
         """Returns the share that is done. Given no time, it only looks for a finished fit."""
-        if voice not in self._unfinished and self._finished(voice):
+        if not self._unfinished.holds(voice) and self._finished(voice):
             return 1
         if not seconds:
             return 0
-        # One at a time, as each holds a copy of the weights. A fit that raises is forgotten.
-        fitting, self._unfinished = self._unfinished.get(voice) or self._fit(voice), {}
+        # A fit that raises is forgotten.
+        fitting = self._unfinished.take(voice) or self._fit(voice)
         deadline = time.monotonic() + seconds
         try:
             share = next(fitting)
@@ -55,7 +56,7 @@ class ClonedVoices:
         except StopIteration as finished:
             self._last = {voice: finished.value}
             return 1
-        self._unfinished = {voice: fitting}
+        self._unfinished.put(voice, fitting)
         return share
 
     def likeness(self, voice: Voice) -> Likeness:
