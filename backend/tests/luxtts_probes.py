@@ -25,11 +25,9 @@ class Inputs:
         self.voice = Voice(recordings=(Recording(str(folder / "sample.wav"), TRANSCRIPT),))
         self.samples = torch.tensor(decode(BytesIO(content), MEL_RATE, seconds).samples)
         # No stack's rate divides these lengths.
-        self.rows, self.mels, self.time = (
-            Randomness(0).normal(53, 300),
-            Randomness(1).normal(21, 100),
-            0.3,
-        )
+        self.rows = Randomness(0).normal(53, 300)
+        self.mels = Randomness(1).normal(21, 100)
+        self.time = 0.3
 
 
 @torch.inference_mode()

@@ -95,10 +95,8 @@ def continued(model: LanguageModel, prompt: Tensor) -> Tensor:
 def check(tally: Comparisons, name: str, text: str) -> None:
     reference = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).eval()
     tokens = torch.tensor(transformers.AutoTokenizer.from_pretrained(name).encode(text)[:TOKENS])
-    expected, answers = (
-        reference(tokens[None]).logits[0, PROMPT_TOKENS - 1 : -1],
-        tokens[PROMPT_TOKENS:],
-    )
+    expected = reference(tokens[None]).logits[0, PROMPT_TOKENS - 1 : -1]
+    answers = tokens[PROMPT_TOKENS:]
     theirs = float(F.cross_entropy(expected, answers).exp())
     torch.manual_seed(0)
     prompt, choices = tokens[:PROMPT_TOKENS], vars(SAMPLER) | {"do_sample": True}

@@ -41,10 +41,8 @@ def run(
         return 0
     if unknown := set(options.models) - {model.name for model in models}:
         parser.error(f"{engine} has no model named {', '.join(unknown)}")
-    installed, usual = (
-        ModelStore(find_folders().models),
-        affordable if options.published else models,
-    )
+    installed = ModelStore(find_folders().models)
+    usual = affordable if options.published else models
     for model in [model for model in models if model.name in options.models] or usual:
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)

@@ -87,10 +87,8 @@ def check(
     tally: Comparisons, model: Model, folder: Path, sample: Path, options: argparse.Namespace
 ) -> None:
     language = "de" if model.size == "3B" and not options.real else None
-    makers, (voice, samples) = (
-        MakersTada(folder, language),
-        write_recording(sample, 8, language or "en"),
-    )
+    makers = MakersTada(folder, language)
+    voice, samples = write_recording(sample, 8, language or "en")
     heard = makers.hear(samples, stand_in.TRANSCRIPT)
     texts = TEXTS[:2] if options.real or options.published else TEXTS
     takes = [makers.speak(heard, text, seed) for seed, text in enumerate(texts)]
@@ -116,10 +114,8 @@ def record(scratch: Path) -> None:
     takes = {}
     for model in TADA.models:
         stand_in.write(model, scratch / model.name)
-        makers, (_, samples) = (
-            MakersTada(scratch / model.name),
-            write_recording(scratch / "s.wav", 3),
-        )
+        makers = MakersTada(scratch / model.name)
+        _, samples = write_recording(scratch / "s.wav", 3)
         said = makers.speak(makers.hear(samples, stand_in.TRANSCRIPT), TEXTS[0], seed=1)
         takes[model.name] = {
             "text": TEXTS[0],

@@ -16,7 +16,8 @@ from voicebox.audio.decode import decode
 from voicebox.engines.checkpoint import Checkpoint
 from voicebox.engines.luxtts.config import MEL_RATE
 from voicebox.engines.luxtts.engine import MAX_RECORDINGS, SECONDS_FOR_ALL, SECONDS_FOR_EACH
-from voicebox.engines.luxtts.excerpt import Recogniser, excerpt, letter_scores
+from voicebox.engines.luxtts.excerpt import excerpt
+from voicebox.engines.luxtts.recogniser import Recogniser, letter_scores
 from voicebox.models.luxtts import LUXTTS
 from voicebox.nn import wav2vec2
 from voicebox.nn.device import open_device

@@ -153,10 +153,8 @@ def test_the_shortest_take_at_the_highest_speed_is_marked_after_it_is_stretched(
 
 def test_trailing_noise_goes_unless_a_tag_may_have_asked_for_it(stand_in_models, cloned):
     engine, hiss = load(TURBO.name, stand_in_models), Randomness(0).normal(2 * RATE).numpy() / 200
-    engine.tokens, engine.render = (
-        lambda *_: iter([1]),
-        lambda *_: Audio(np.concatenate([tone(1), hiss]), RATE),
-    )
+    engine.tokens = lambda *_: iter([1])
+    engine.render = lambda *_: Audio(np.concatenate([tone(1), hiss]), RATE)
     assert len(spoken(engine, cloned, "Well.")) == 1.5 * RATE
     assert len(spoken(engine, cloned, "Well. [sigh]")) == 3 * RATE
 

@@ -52,19 +52,15 @@ def test_at_the_published_size_it_asks_for_exactly_the_listed_tensors(tmp_path):
 
 def test_it_gives_what_the_makers_code_gave(engine, tmp_path):
     """`dev.py parity luxtts --record` writes the file."""
-    ours, theirs = (
-        thinned(probe(engine, Inputs(tmp_path))),
-        json.loads(RECORDED.read_bytes())["tiny"],
-    )
+    ours = thinned(probe(engine, Inputs(tmp_path)))
+    theirs = json.loads(RECORDED.read_bytes())["tiny"]
     assert ours == {part: pytest.approx(numbers, abs=1e-4) for part, numbers in theirs.items()}
 
 
 def test_the_published_phonemes_are_those_of_the_makers_without_their_faults():
     facts = shared("engines/luxtts")
-    phonemes, lines = (
-        Phonemes(facts / "tokens.txt"),
-        (facts / "frontend_cases.jsonl").read_text("utf-8"),
-    )
+    phonemes = Phonemes(facts / "tokens.txt")
+    lines = (facts / "frontend_cases.jsonl").read_text("utf-8")
     cases = {case["text"]: case["ids"] for case in map(json.loads, lines.splitlines())}
     fixture = json.loads((facts / "luxtts_fixtures.json").read_bytes())["texts"][0]
     assert phonemes(fixture["text"]) == fixture["token_ids"]

@@ -9,8 +9,8 @@ import yaml
 from stand_ins.tensors import Inventory, invent_all, near_one, write_checkpoint
 from voicebox.engines.config_file import read_config_file
 from voicebox.engines.luxtts.config import ModelConfig, VocoderConfig
-from voicebox.engines.luxtts.excerpt import BLANK, letter_scores
 from voicebox.engines.luxtts.flow import Flow
+from voicebox.engines.luxtts.recogniser import BLANK, letter_scores
 from voicebox.engines.luxtts.vocoder import Vocoder
 from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32

@@ -10,10 +10,10 @@ from stand_ins.bpe import write_bpe
 from stand_ins.luxtts import TINY_WAV2VEC2
 from stand_ins.tensors import Inventory, near_one, write_checkpoint
 from voicebox.engines.bpe import read_bpe
+from voicebox.engines.checkpoint import SHARD_INDEX
 from voicebox.engines.tada.codec_decoder import CodecDecoder
 from voicebox.engines.tada.codec_encoder import encode_frames
 from voicebox.engines.tada.config import CodecSizes, ModelConfig
-from voicebox.engines.tada.engine import SHARD_INDEX
 from voicebox.engines.tada.listener import token_scores
 from voicebox.engines.tada.speaker import Speaker
 from voicebox.models.tada import aligner_for

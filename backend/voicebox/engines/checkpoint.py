@@ -13,6 +13,7 @@ from voicebox.engines.model_files import reading
 from voicebox.errors import EngineFailed
 
 NAMED_EXTRAS = 3
+SHARD_INDEX = "model.safetensors.index.json"
 
 
 class Checkpoint:
@@ -67,6 +68,12 @@ class Checkpoint:
 
     def _fault(self, fault: str) -> EngineFailed:
         return EngineFailed(f"{self._path} {fault}; delete the file to fetch it again")
+
+
+def model_file(folder: Path) -> Path:
+    """Of a model that is published whole or in shards."""
+    index = folder / SHARD_INDEX
+    return index if index.exists() else folder / "model.safetensors"
 
 
 def _mapped(path: Path, within: str | None = None) -> dict[str, Tensor]:

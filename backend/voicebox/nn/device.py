@@ -49,9 +49,9 @@ class Device:
             return torch.mps.current_allocated_memory()
         return int(torch.get_device_module(self._device).memory_allocated())
 
-    def share_of(self, size_in_bytes: int) -> int:
-        """How much of a model's weights it would take from the RAM."""
-        return 0 if self.is_processor else min(size_in_bytes, self.room_for_weights())
+    def left_in_ram(self, size_in_bytes: int) -> int:
+        """How much of a model's weights it has no room for."""
+        return max(0, size_in_bytes - (0 if self.is_processor else self.room_for_weights()))
 
     def release_unused(self) -> None:
         torch.get_device_module(self._device).empty_cache()

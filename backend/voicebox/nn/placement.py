@@ -11,7 +11,7 @@ from torch import Tensor
 
 from voicebox.errors import EngineFailed
 from voicebox.nn.block import Block
-from voicebox.nn.device import Device, Step
+from voicebox.nn.device import Device, Processor, Step
 
 B = TypeVar("B", bound=Block)
 T = TypeVar("T")
@@ -47,6 +47,10 @@ class Placement:
         away = 1 - self.resident_share
         streamed = f", {away:.0%} of its blocks streamed from RAM" if away else ""
         return f"{form} on {self.device.name}{streamed}"
+
+    def on_processor(self) -> "Placement":
+        """For parts that run once for each recording, and so should take no room on a GPU."""
+        return Placement(Processor("cpu"), self.check_cancelled)
 
     def add(self, block: B) -> Placed[B]:
         """Add the most used first: they are the first to get room and the last to lose it."""
@@ -91,6 +95,16 @@ class Placement:
             except RuntimeError as error:
                 _raise_unless_out_of_memory(error)
             self._evict()  # Not in the handler, whose traceback holds the failed work's tensors.
+
+    def compute(self, work: Callable[[], T]) -> T:
+        """As `persist`, for work with one result."""
+
+        @torch.inference_mode()
+        def once() -> Iterator[T]:
+            yield work()
+
+        (result,) = self.persist(once)
+        return result
 
     def _evict(self) -> None:
         resident = [placed for placed in self._blocks if placed.is_resident]

@@ -12,9 +12,10 @@ from voicebox.nn import precision
 from voicebox.nn.block import Block
 from voicebox.nn.conv import Activation, Convolution, identity, side_by_side, snake_
 from voicebox.nn.formats import Format
+from voicebox.nn.norm import Norm
 from voicebox.nn.weights import Weights
 
-ALPHA_EPSILON = 1e-9
+ALPHA_EPSILON, CONVNEXT_EPSILON = 1e-9, 1e-6
 
 
 def centred_conv(
@@ -63,6 +64,19 @@ class CentredDepthwise(Block):
     def __call__(self, x: Tensor) -> Tensor:
         image, margin = x[None, None].permute(0, 3, 1, 2), (0, self.weight.shape[3] // 2)
         return F.conv2d(image, self.weight, self.bias, 1, margin, 1, len(self.bias))[0, :, 0].T
+
+
+class ConvNextMlp(Block):
+    """The rest of a ConvNeXt block, given its input and its depthwise convolution's result."""
+
+    def __init__(self, weights: Weights, width: int, inner: int) -> None:
+        self.norm = Norm(weights / "norm", width, CONVNEXT_EPSILON)
+        self.up = weights.linear(width, {"pwconv1": inner}, bias=True)
+        self.down = weights.linear(inner, {"pwconv2": width}, bias=True)
+        self.scale = weights.take("gamma", width)
+
+    def __call__(self, x: Tensor, convolved: Tensor) -> Tensor:
+        return torch.addcmul(x, self.down(F.gelu(self.up(self.norm(convolved)))), self.scale)
 
 
 class Upsample(Block):

@@ -8,7 +8,7 @@ from voicebox.chatting import Chat, Reply
 from voicebox.engines.base import Context
 from voicebox.engines.chat.chatml import ChatMl
 from voicebox.engines.chat.network import Config, Network
-from voicebox.engines.checkpoint import Checkpoint
+from voicebox.engines.checkpoint import Checkpoint, model_file
 from voicebox.engines.config_file import read_config_file
 from voicebox.engines.unfinished import Unfinished
 from voicebox.errors import TooLarge
@@ -35,11 +35,10 @@ class ChatModel:
         self._config = read_config_file(folder / "config.json", Config)
         self.chatml = ChatMl(folder / "tokenizer.json")
         self._placement = Placement(device, context.check_cancelled)
-        index = folder / "model.safetensors.index.json"
-        with Checkpoint(index if index.exists() else folder / "model.safetensors") as file:
+        with Checkpoint(model_file(folder)) as file:
             file.leave_out("lm_head.")  # Some sizes hold a second copy of the embeddings.
             size = self._format.bytes_per_weight * file.count("model.")
-            self._bytes = size - device.share_of(size) + WORKING_BYTES
+            self._bytes = device.left_in_ram(size) + WORKING_BYTES
             context.require_memory(self._bytes)
             self._network = Network(self._config, Weights(file, self._format), self._placement)
         self.description = self._placement.describe(self._format.name)

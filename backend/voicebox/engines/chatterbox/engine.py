@@ -61,7 +61,7 @@ class ChatterboxEngine:
             layers = variant.t3.FAMILY.layers
             size = form.bytes_per_weight * t3.count(f"tfmr.{layers}.")
             size += 4 * s3gen.count("flow.", "mel2wav.")
-            context.require_memory(size - device.share_of(size) + WORKING_BYTES)
+            context.require_memory(device.left_in_ram(size) + WORKING_BYTES)
             sizes = T3Sizes.of(t3, layers), S3GenSizes.of(s3gen)
             self.network = Network(variant, (t3, s3gen, ve), sizes, form, self.placement)
         self.watermark = Watermark(form.exact)
@@ -71,7 +71,7 @@ class ChatterboxEngine:
         listener = self.network.listener
         prompts = [cached_prompt(r, RATE, self._identity, listener.hear) for r in voice.recordings]
         likeness = listener.likeness(prompts)
-        (memorised,) = self.placement.persist(lambda: self._memorise(likeness))
+        memorised = self.placement.compute(lambda: self.network.t3.memorise(likeness))
         return ChatterboxVoice(likeness, memorised)
 
     def speak(self, utterance: Utterance, voice: ChatterboxVoice) -> Iterator[Take]:
@@ -103,10 +103,6 @@ class ChatterboxEngine:
         if utterance.speed != 1:  # Here, as stretching would wear the watermark away.
             audio = change_tempo(Take(audio), utterance.speed).audio
         yield Take(self.watermark(audio))
-
-    @torch.inference_mode()
-    def _memorise(self, likeness: Likeness) -> Iterator[Tensor]:
-        yield self.network.t3.memorise(likeness)
 
 
 def fewest_tokens(text: str) -> int:

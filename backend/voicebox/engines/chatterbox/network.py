@@ -8,7 +8,6 @@ from voicebox.engines.chatterbox.listener import Hearing, Listener
 from voicebox.engines.chatterbox.s3gen import S3Gen, Schedule
 from voicebox.engines.chatterbox.sizes import S3GenSizes, T3Sizes
 from voicebox.engines.chatterbox.t3 import T3
-from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32, Format
 from voicebox.nn.placement import Placement
 from voicebox.nn.weights import Source, Weights
@@ -40,7 +39,5 @@ class Network:
         (t3, s3gen, ve), (t3_sizes, s3gen_sizes) = sources, sizes
         self.t3 = variant.t3(Weights(t3, form), t3_sizes, placement)
         self.s3gen = S3Gen(Weights(s3gen, form), s3gen_sizes, variant.schedule, placement)
-        # The listener runs once for each recording, so it takes no room on a GPU.
-        processor = Placement(open_device("cpu"), placement.check_cancelled)
         encoders = Weights(ve, FLOAT32), Weights(s3gen, FLOAT32, lazily=True)
-        self.listener = Listener(*encoders, s3gen_sizes, variant.hearing, processor)
+        self.listener = Listener(*encoders, s3gen_sizes, variant.hearing, placement.on_processor())

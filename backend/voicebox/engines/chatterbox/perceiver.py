@@ -12,10 +12,8 @@ LATENTS, HEADS = 32, 4
 class Perceiver:
     def __init__(self, weights: Weights, width: int) -> None:
         self._latents = weights.take("pre_attention_query", 1, LATENTS, width)[0]
-        self._norm, self._attention = (
-            Norm(weights / "attn.norm", width),
-            FullAttention(weights, HEADS),
-        )
+        self._norm = Norm(weights / "attn.norm", width)
+        self._attention = FullAttention(weights, HEADS)
         self._query, self._key, self._value, self._out = (
             weights.linear(width, {f"attn.{name}": width}, bias=True)
             for name in ("to_q", "to_k", "to_v", "proj_out")

@@ -19,9 +19,10 @@ from voicebox.engines.luxtts.config import (
     ModelConfig,
     VocoderConfig,
 )
-from voicebox.engines.luxtts.excerpt import Recogniser, excerpt
+from voicebox.engines.luxtts.excerpt import excerpt
 from voicebox.engines.luxtts.flow import Flow
 from voicebox.engines.luxtts.phonemes import Phonemes
+from voicebox.engines.luxtts.recogniser import Recogniser
 from voicebox.engines.luxtts.vocoder import Vocoder
 from voicebox.engines.prompt_cache import Prompt, cached_prompt
 from voicebox.nn.device import Device, open_device
@@ -68,7 +69,7 @@ class LuxEngine:
             Checkpoint(folder / "vocoder/vocos.bin") as vocoder,
         ):
             size = 4 * (model.count("") + vocoder.count(""))
-            context.require_memory(size - device.share_of(size) + WORKING_BYTES)
+            context.require_memory(device.left_in_ram(size) + WORKING_BYTES)
             weights = Weights(model, form.for_flows)
             self.flow = Flow(weights, self._config, self.phonemes.count, placement)
             self.vocoder = Vocoder(Weights(vocoder, form.exact), shapes, placement)
@@ -79,10 +80,8 @@ class LuxEngine:
         seconds = min(SECONDS_FOR_EACH, SECONDS_FOR_ALL / len(recordings))
         for recording in recordings:
             words = spoken_form(recording.transcript, "en").split()
-            identity, hear = (
-                f"{self._identity} {seconds} {words}",
-                partial(self.hear, words, seconds),
-            )
+            identity = f"{self._identity} {seconds} {words}"
+            hear = partial(self.hear, words, seconds)
             prompts.append(cached_prompt(recording, MEL_RATE, identity, hear))
         tokens, mels = (torch.cat([p[field] for p in prompts]) for field in ("tokens", "mels"))
         return LuxVoice(tokens.tolist(), mels)
@@ -108,10 +107,8 @@ class LuxEngine:
         text = self.phonemes(utterance.text)
         usual = len(voice.mels) / len(voice.tokens) * len(text)
         ample = max(usual, min(usual / SHORT_TEXT_PACE, SHORT_TEXT_FRAMES), FEWEST_FRAMES)
-        tokens, frames = (
-            [*voice.tokens, *text, self.phonemes.pad],
-            math.ceil(ample / utterance.speed),
-        )
+        tokens = [*voice.tokens, *text, self.phonemes.pad]
+        frames = math.ceil(ample / utterance.speed)
         mels = self.flow(tokens, voice.mels, frames, Randomness(utterance.seed))
         yield Take(Audio(self.vocoder(mels / MEL_SCALE).numpy(), RATE))
 

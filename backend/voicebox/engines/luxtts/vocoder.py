@@ -9,7 +9,7 @@ from voicebox.nn.block import Block
 from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placement
 from voicebox.nn.resample import sinc_resample
-from voicebox.nn.vocoder_parts import CentredDepthwise, Snake, Upsample, plain_conv
+from voicebox.nn.vocoder_parts import CentredDepthwise, ConvNextMlp, Snake, Upsample, plain_conv
 from voicebox.nn.weights import Weights
 
 TAPS, EPSILON, NORM_GROUPS = 7, 1e-6, 32
@@ -21,12 +21,10 @@ class ConvNext(Block):
     def __init__(self, weights: Weights, width: int, inner: int) -> None:
         weight = weights.take("dwconv.weight", width, 1, TAPS)
         self.conv = CentredDepthwise(weight, weights.take("dwconv.bias", width))
-        self.norm, self.scale = Norm(weights / "norm", width, EPSILON), weights.take("gamma", width)
-        self.up = weights.linear(width, {"pwconv1": inner}, bias=True)
-        self.down = weights.linear(inner, {"pwconv2": width}, bias=True)
+        self.mlp = ConvNextMlp(weights, width, inner)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return torch.addcmul(x, self.down(F.gelu(self.up(self.norm(self.conv(x))))), self.scale)
+        return self.mlp(x, self.conv(x))
 
 
 class Backbone(Block):

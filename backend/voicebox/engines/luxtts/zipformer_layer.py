@@ -134,10 +134,8 @@ class Layer(Block):
         self.middle_share, self.last_share = (
             weights.take(f"{name}.bypass_scale", width) for name in ("bypass_mid", "bypass")
         )
-        self.centre, self.gain = (
-            weights.take("norm.bias", width),
-            weights.take("norm.log_scale").exp(),
-        )
+        self.centre = weights.take("norm.bias", width)
+        self.gain = weights.take("norm.log_scale").exp()
 
     def __call__(
         self, start: Tensor, distances: Tensor, time: Tensor | float, heard: int

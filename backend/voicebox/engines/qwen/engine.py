@@ -56,7 +56,7 @@ class QwenEngine:
         ):
             size = form.bytes_per_weight * model.count(".layers.", "head", "projection")
             size += 2 * model.count("codec_embedding") + 4 * codec.count("")
-            context.require_memory(size - device.share_of(size) + WORKING_BYTES)
+            context.require_memory(device.left_in_ram(size) + WORKING_BYTES)
             self.network = Network(self.config, model, codec, form, self.placement)
         self.description = self.placement.describe(form.name)
 
@@ -66,8 +66,8 @@ class QwenEngine:
             raise EngineFailed(f"The model's folder holds a {found} model, not a {kind} one")
         if not voice.recordings:
             return QwenVoice(voice.preset, (voice.description or "").strip())
-        likeness = self._likeness(voice)
-        (past,) = self.placement.persist(lambda: self._hear(likeness))
+        likeness, put = self._likeness(voice), self.placement.device.put
+        past = self.placement.compute(lambda: self.network.vocoder.hear(put(likeness.frames)))
         return QwenVoice(likeness, past=past)
 
     def prompt(self, utterance: Utterance, voice: QwenVoice) -> Prompt:
@@ -114,10 +114,6 @@ class QwenEngine:
                 words.append(recording.transcript)
         speaker = torch.stack([prompt["speaker"] for prompt in prompts]).mean(dim=0)
         return Likeness(speaker, " ".join(" ".join(words).split()), torch.cat(frames))
-
-    @torch.inference_mode()
-    def _hear(self, likeness: Likeness) -> Iterator[Past]:
-        yield self.network.vocoder.hear(self.placement.device.put(likeness.frames))
 
 
 ENGINE = QwenEngine

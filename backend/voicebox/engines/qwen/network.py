@@ -5,7 +5,6 @@ from voicebox.engines.qwen.mimi import Mimi
 from voicebox.engines.qwen.speaker import SpeakerEncoder
 from voicebox.engines.qwen.talker import Talker
 from voicebox.engines.qwen.vocoder import Vocoder
-from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32, Format
 from voicebox.nn.placement import Placement
 from voicebox.nn.weights import Source, Weights
@@ -21,10 +20,10 @@ class Network:
         exact = Weights(codec, form.exact) / "decoder"
         self.vocoder = Vocoder(exact, config.codec.decoder_config, placement)
 
-        # The encoders run once for each recording, so they take no room on a GPU.
-        processor = Placement(open_device("cpu"), placement.check_cancelled)
         encoder = Weights(codec, FLOAT32, "encoder.", lazily=True)
-        mimi = Mimi(encoder, config.codec.encoder_config, talker.num_code_groups, processor)
+        mimi = Mimi(
+            encoder, config.codec.encoder_config, talker.num_code_groups, placement.on_processor()
+        )
         self.encoders = None
         if speaker:
             weights = Weights(model, FLOAT32) / "speaker_encoder"

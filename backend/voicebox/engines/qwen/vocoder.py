@@ -15,9 +15,8 @@ from voicebox.nn.attention import Cache
 from voicebox.nn.block import Block
 from voicebox.nn.causal_conv import CausalUpsample, DepthwiseConv, History, causal_conv
 from voicebox.nn.decoder import Decoder
-from voicebox.nn.norm import Norm
 from voicebox.nn.placement import Placed, Placement
-from voicebox.nn.vocoder_parts import Snake
+from voicebox.nn.vocoder_parts import ConvNextMlp, Snake
 from voicebox.nn.weights import Weights
 
 TAPS, DILATIONS = 7, (1, 3, 9)
@@ -60,17 +59,12 @@ class ConvNextStage(Block):
 
     def __init__(self, weights: Weights, width: int, stride: int) -> None:
         self.upsample = CausalUpsample(weights / "0.conv", width, width, stride, stride)
-        block = weights / 1
-        self.conv = DepthwiseConv(block / "dwconv.conv", width, TAPS)
-        self.norm = Norm(block / "norm", width, 1e-6)
-        self.up = block.linear(width, {"pwconv1": 4 * width}, bias=True)
-        self.down = block.linear(4 * width, {"pwconv2": width}, bias=True)
-        self.scale = block.take("gamma", width)
+        self.conv = DepthwiseConv(weights / "1.dwconv.conv", width, TAPS)
+        self.mlp = ConvNextMlp(weights / 1, width, 4 * width)
 
     def __call__(self, x: Tensor, history: History) -> Tensor:
         x = self.upsample(x, history)
-        change = self.down(F.gelu(self.up(self.norm(self.conv(x, history)))))
-        return torch.addcmul(x, change, self.scale)
+        return self.mlp(x, self.conv(x, history))
 
 
 class Residual(Block):

@@ -63,10 +63,8 @@ class CodecDecoder:
         # A frame sees those that lead to its token, and those that led to the one before.
         tokens = torch.bucketize(torch.arange(len(frames)), ends, right=True)
         behind = tokens[:, None] - tokens
-        x, mask = (
-            self._widen.get()(self._put(frames)),
-            self._put(as_mask((behind >= 0) & (behind <= 1))),
-        )
+        x = self._widen.get()(self._put(frames))
+        mask = self._put(as_mask((behind >= 0) & (behind <= 1)))
         for layer in self._layers:
             x = layer.get()(x, mask)
         x = self._opening.get()(x)

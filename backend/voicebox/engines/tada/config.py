@@ -1,12 +1,13 @@
 """The sizes of a TADA model, from its configurations and its codec's own shapes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from voicebox.engines.checkpoint import Checkpoint
+from voicebox.engines.transformer_config import Transformer
 from voicebox.nn.architecture import LLAMA, Architecture, RopeStretch
 
 RATE, FRAMES_PER_SECOND = 24_000, 50
@@ -21,18 +22,10 @@ class RopeScaling(BaseModel):
     original_max_position_embeddings: int
 
 
-class ModelConfig(BaseModel):
+class ModelConfig(Transformer):
     """The defaults are those of the makers' class."""
 
     vocab_size: int
-    hidden_size: int
-    intermediate_size: int
-    num_hidden_layers: int
-    num_attention_heads: int
-    num_key_value_heads: int
-    head_dim: int
-    rms_norm_eps: float
-    rope_theta: float
     rope_scaling: RopeScaling
     acoustic_dim: int = 512
     acoustic_mean: float = 0
@@ -50,7 +43,7 @@ class ModelConfig(BaseModel):
         return math.ceil(math.log2(self.num_time_classes))
 
     @property
-    def architecture(self) -> Architecture:
+    def backbone(self) -> Architecture:
         rope = self.rope_scaling
         stretch = RopeStretch(
             rope.factor,
@@ -58,11 +51,7 @@ class ModelConfig(BaseModel):
             rope.low_freq_factor,
             rope.high_freq_factor,
         )
-        return Architecture(
-            LLAMA, self.num_hidden_layers, self.hidden_size, self.intermediate_size,
-            self.num_attention_heads, self.num_key_value_heads, self.head_dim, self.rms_norm_eps,
-            self.rope_theta, rope_stretch=stretch,
-        )  # fmt: skip
+        return replace(self.architecture(LLAMA), rope_stretch=stretch)
 
 
 class EncoderConfig(BaseModel):

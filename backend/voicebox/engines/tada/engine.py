@@ -6,7 +6,7 @@ from torch import Tensor
 
 from voicebox.audio.edit import trim_silence
 from voicebox.engines.base import Context
-from voicebox.engines.checkpoint import Checkpoint
+from voicebox.engines.checkpoint import Checkpoint, model_file
 from voicebox.engines.config_file import read_config_file
 from voicebox.engines.prompt_cache import cached_prompt
 from voicebox.engines.tada.codec_decoder import CodecDecoder, frame_count
@@ -17,7 +17,7 @@ from voicebox.engines.tada.config import (
     CodecSizes,
     ModelConfig,
 )
-from voicebox.engines.tada.listener import Likeness, Listener, joined
+from voicebox.engines.tada.listener import Listener, joined
 from voicebox.engines.tada.speaker import Speaker, TadaVoice
 from voicebox.engines.tada.text import Vocabulary
 from voicebox.errors import Overran
@@ -29,7 +29,6 @@ from voicebox.nn.weights import Weights
 from voicebox.text.sentences import with_full_stop
 from voicebox.utterance import Audio, Take, Utterance, Voice
 
-SHARD_INDEX = "model.safetensors.index.json"
 # A take has a fixed number of tokens, but any gap can be five seconds long.
 MAX_FRAMES = 60 * FRAMES_PER_SECOND
 EDGE_SILENCE_SECONDS = 0.5
@@ -49,15 +48,14 @@ class TadaEngine:
         self.listener = Listener(folder, config, choose_format(open_device("cpu")).exact, check)
         self.placement = Placement(device, check)
         self._identity = f"{context.cache_folder.name} {PROMPT_VERSION}"
-        is_sharded = (folder / SHARD_INDEX).exists()
         with (
-            Checkpoint(folder / (SHARD_INDEX if is_sharded else "model.safetensors")) as model,
+            Checkpoint(model_file(folder)) as model,
             Checkpoint(folder / "codec/decoder/model.safetensors") as codec,
         ):
             model.leave_out("_decoder.")  # An older copy, which the makers do not use either.
             size = form.bytes_per_weight * model.count("model.layers.", "prediction_head.")
             size += 4 * codec.count(".weight")
-            context.require_memory(size - device.share_of(size) + WORKING_BYTES)
+            context.require_memory(device.left_in_ram(size) + WORKING_BYTES)
             self.speaker = Speaker(Weights(model, form), config, self.placement)
             sizes, exact = CodecSizes.of(codec, "decoder"), Weights(codec, form.exact)
             self.codec = CodecDecoder(exact, sizes, config.acoustic_dim, self.placement)
@@ -74,17 +72,15 @@ class TadaEngine:
                 cached_prompt(recording, RATE, f"{self._identity} {aligner} {tokens}", hear)
             )
         likeness = joined(prompts)
-        (memorised,) = self.placement.persist(lambda: self._memorise(likeness))
+        memorised = self.placement.compute(lambda: self.speaker.memorise(likeness, self.vocabulary))
         return TadaVoice(likeness, memorised)
 
     def speak(self, utterance: Utterance, voice: TadaVoice) -> Iterator[Take]:
         return self.placement.persist(lambda: self._speak(utterance, voice))
 
     def sounds(self, utterance: Utterance, voice: TadaVoice) -> tuple[Tensor, list[int]]:
-        text, randomness = (
-            self.vocabulary(with_full_stop(utterance.text)),
-            Randomness(utterance.seed),
-        )
+        text = self.vocabulary(with_full_stop(utterance.text))
+        randomness = Randomness(utterance.seed)
         sounds = list(self.speaker.sounds(voice, text, self.vocabulary, randomness))
         return torch.stack([vector for vector, _ in sounds]), [gap for _, gap in sounds]
 
@@ -96,10 +92,6 @@ class TadaEngine:
         samples = self.codec(vectors, gaps)[gaps[0] * SAMPLES_PER_FRAME :]
         audio = Audio(samples.numpy(), RATE)
         yield Take(trim_silence(audio, EDGE_SILENCE_SECONDS, EDGE_SILENCE_SECONDS))
-
-    @torch.inference_mode()
-    def _memorise(self, likeness: Likeness) -> Iterator[Tensor]:
-        yield self.speaker.memorise(likeness, self.vocabulary)
 
 
 ENGINE = TadaEngine

@@ -43,7 +43,7 @@ class Speaker:
     def __init__(self, weights: Weights, config: ModelConfig, placement: Placement) -> None:
         self._config, self._floats, self._put = config, weights.format.floats, placement.device.put
         self.head = Head(weights / "prediction_head", config, placement)
-        self.decoder = Decoder(weights / "model", config.architecture, placement)
+        self.decoder = Decoder(weights / "model", config.backbone, placement)
         self._continuation = Continuation(self.decoder, placement, sequences=2)
         tables, width = replace(weights, format=FLOAT32, lazily=True), config.hidden_size
         self._words = tables.stored("model.embed_tokens.weight", config.vocab_size, width)

@@ -34,7 +34,13 @@ class Tokens(BaseModel):
 
 
 def convert(published: Path, destination: Path) -> None:
-    spec = WhisperSpec(*read_config_file(published / "config.json", Depths).model_dump().values())
+    depths = read_config_file(published / "config.json", Depths)
+    spec = WhisperSpec(
+        depths.encoder_layers,
+        depths.encoder_attention_heads,
+        depths.decoder_layers,
+        depths.decoder_attention_heads,
+    )
     tokens = read_config_file(published / "generation_config.json", Tokens)
     spec.config.suppress_ids = tokens.suppress_tokens
     spec.config.suppress_ids_begin = tokens.begin_suppress_tokens
