@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from stand_ins.inputs import stored
 from voicebox.engines.base import Context
 from voicebox.models.catalogue import ENGINES, find_model
 from voicebox.models.store import ModelStore
-from voicebox.utterance import Utterance
+from voicebox.utterance import Utterance, Voice
 
 TEXT = "The ferry leaves at dawn."
 
@@ -26,6 +27,12 @@ def load(name, models, check_cancelled=lambda: None, **choices):
     engine.default_options = entry.options().model_dump()
     engine.files_to_hear = entry.files_to_hear("en")
     return engine
+
+
+def voice_of(folder, *samples):
+    """Each sample is its sound and its transcript."""
+    recordings = (stored(folder / f"{n}.wav", *sample) for n, sample in enumerate(samples))
+    return Voice(recordings=tuple(recordings))
 
 
 def parts(engine, voice, text=TEXT, **fields):

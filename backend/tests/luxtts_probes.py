@@ -1,16 +1,14 @@
 """LuxTTS's parts on seeded inputs, for comparing with what its makers' code gave."""
 
-from io import BytesIO
 from pathlib import Path
 
 import torch
 
-from stand_ins.inputs import TRANSCRIPT, recording
-from voicebox.audio.decode import decode
-from voicebox.audio.encode import encode_wav
+from stand_ins.inputs import recording, stored
 from voicebox.engines.luxtts.config import MEL_RATE
+from voicebox.engines.prompt_cache import samples_of
 from voicebox.nn.sampling import Randomness
-from voicebox.utterance import Audio, Recording, Utterance, Voice
+from voicebox.utterance import Utterance, Voice
 
 RECORDED = Path(__file__).parent / "engines/luxtts_takes.json"
 TEXT, SEED = "Hello there. How are you? Fine!", 1
@@ -20,10 +18,9 @@ KEPT_NUMBERS = 40
 
 class Inputs:
     def __init__(self, folder, seconds=3):
-        content = encode_wav(Audio(recording(seconds) / 4, MEL_RATE))
-        (folder / "sample.wav").write_bytes(content)
-        self.voice = Voice(recordings=(Recording(str(folder / "sample.wav"), TRANSCRIPT),))
-        self.samples = torch.tensor(decode(BytesIO(content), MEL_RATE, seconds).samples)
+        path = folder / "sample.wav"
+        self.voice = Voice(recordings=(stored(path, recording(seconds) / 4),))
+        self.samples = samples_of(path.read_bytes(), MEL_RATE)
         # No stack's rate divides these lengths.
         self.rows = Randomness(0).normal(53, 300)
         self.mels = Randomness(1).normal(21, 100)

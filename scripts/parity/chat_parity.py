@@ -25,6 +25,7 @@ SYSTEM = "You answer travellers' questions about the ferry, which leaves at dawn
 CHAT = Chat(
     "Tell me about the crossing, café and all.", SYSTEM, [["Is it far?", "No."]], 64, seed=3
 )
+# Not the engine's own constant, which is under test.
 THINKLESS = "<think>\n\n</think>\n\n"
 
 

@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Callable
 from copy import deepcopy
-from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
@@ -13,16 +12,16 @@ import torch
 import torch.nn.functional as F
 from comparisons import Comparisons
 from makers_chatterbox import Case, Detector, MakersChatterbox, Said
-from runner import run, write_takes
+from runner import break_a_layer, run, write_takes
 from torch import Tensor
 
 from stand_ins import chatterbox as stand_in
 from stand_ins.chatterbox import ENGINES, TURBO, write_recording
 from stand_ins.inputs import AWKWARD_TEXT, SENTENCES
-from voicebox.audio.decode import decode
 from voicebox.engines.base import Context
 from voicebox.engines.chatterbox.engine import ChatterboxEngine, ChatterboxVoice, fewest_tokens
 from voicebox.engines.chatterbox.sizes import LISTENING_RATE, RATE
+from voicebox.engines.prompt_cache import samples_of
 from voicebox.models.chatterbox import ChatterboxOptions
 from voicebox.models.entries import Model
 from voicebox.nn.device import open_device
@@ -77,7 +76,7 @@ def compare_listener(
 ) -> None:
     import torchaudio
 
-    samples = torch.tensor(decode(BytesIO(sample.read_bytes()), RATE, 30).samples)
+    samples = samples_of(sample.read_bytes(), RATE)
     narrow = torchaudio.transforms.Resample(RATE, LISTENING_RATE)(samples)
     tally.close("resampler", sinc_resample(samples, RATE, LISTENING_RATE), narrow)
     banks = torchaudio.compliance.kaldi.fbank(narrow[None], num_mel_bins=80)
@@ -202,7 +201,7 @@ def check(
     default, detect = choose_format(open_device("cpu")), Detector()
     engine = load(model, folder, default.exact)
     if options.break_a_layer:
-        engine.network.t3.decoder.layers[1].block.norms[1].weight[0] *= 1.1
+        break_a_layer(engine.network.t3.decoder)
     tally.subject, prepared = model.name, engine.prepare(voice)
     compare_text(tally, engine, makers)
     compare_listener(tally, engine, makers, sample)

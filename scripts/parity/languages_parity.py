@@ -14,10 +14,10 @@ from pypinyin import lazy_pinyin
 
 from gate import client
 from gate.options import find_binary
-from gate.server import Server
+from gate.server import Server, running
 from gate.words import edit_distance
 from voicebox.audio.decode import decode
-from voicebox.text.passages import Reading, passages
+from voicebox.text.passages import spoken_form
 
 MAX_ERROR_RATE = 0.05
 # Whisper's small models hear Hindi well but spell it badly.
@@ -26,7 +26,7 @@ MAX_HINDI_ERROR_RATE = 0.2
 
 def comparable(text: str, language: str) -> str:
     """Letters alone. Japanese and Chinese go by their sound, since one has many spellings."""
-    text = " ".join(passage.spoken.text for passage in passages(text, Reading(language)))
+    text = spoken_form(text, language)
     if language == "ja":
         text = str(pyopenjtalk.g2p(text, kana=True))
     elif language == "zh":
@@ -56,13 +56,11 @@ def main() -> int:
     parser.set_defaults(skip_build=False)
     options = parser.parse_args()
     listener = Listener(options.whisper)
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(find_binary(options), Path(folder, "data"), Path(folder, "server.log"))
-        try:
-            server.wait_until_healthy()
-            passed = [check(server, listener, language) for language in TEXTS]
-        finally:
-            server.stop()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running(find_binary(options), Path(folder)) as server,
+    ):
+        passed = [check(server, listener, language) for language in TEXTS]
     return 0 if all(passed) else 1
 
 

@@ -29,3 +29,14 @@ def override_arguments(stack: ExitStack, kind: Any, **values: Any) -> None:
     """For dimensions that are written into the call of a constructor."""
     make = kind.__init__
     stack.enter_context(patch.object(kind, "__init__", lambda *a, **k: make(*a, **k | values)))
+
+
+def watch(owner: Any, name: str, seen: dict[str, Any], key: str) -> Any:
+    """A patch that notes a method's named arguments and its result in `seen[key]`."""
+    inner = getattr(owner, name)
+
+    def call(*given: Any, **named: Any) -> Any:
+        seen[key] = named, (result := inner(*given, **named))
+        return result
+
+    return patch.object(owner, name, call)

@@ -7,7 +7,7 @@ repetition penalty and no last token in the multilingual model's audio.
 import contextlib
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 import rjieba
 import torch
-from makers import override_arguments, prepare_imports
+from makers import override_arguments, prepare_imports, watch
 from torch import Tensor
 
 from voicebox.engines.chatterbox.languages import CANGJIE_FILE
@@ -124,24 +124,18 @@ class MakersChatterbox:
 
     def observe(self, case: Case, fewest: int, most: int) -> Said:
         """`speak`, with what passed between its stages."""
-        s3gen, seen = self.model.s3gen, {}
-
-        def watch(name: str) -> Any:
-            inner: Callable[..., Any] = getattr(s3gen, name)
-
-            def call(*given: Any, **named: Any) -> Any:
-                seen[name] = named, (result := inner(*given, **named))
-                return result
-
-            return patch.object(s3gen, name, call)
-
+        seen: dict[str, Any] = {}
         logits: list[Tensor] = []
         hook = self.model.t3.speech_head.register_forward_hook(
             lambda head, states, scores: logits.append(scores[:, -1].clone())
         )
-        with hook, watch("inference"), watch("flow_inference"):
+        with (
+            hook,
+            watch(self.model.s3gen, "inference", seen, "whole"),
+            watch(self.model.s3gen, "flow_inference", seen, "flow"),
+        ):
             samples = self.speak(case, fewest, most)
-        (named, (unmarked, _)), (_, mels) = seen["inference"], seen["flow_inference"]
+        (named, (unmarked, _)), (_, mels) = seen["whole"], seen["flow"]
         return Said(torch.stack(logits), named["speech_tokens"], mels[0].T, unmarked[0], samples)
 
 

@@ -3,13 +3,13 @@
 import contextlib
 import io
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest.mock import MagicMock, patch
+from unittest.mock import MagicMock
 
 import torch
+from makers import watch
 from torch import Tensor
 
 from voicebox.engines.qwen.prompt import LANGUAGE_NAMES
@@ -72,17 +72,10 @@ class MakersQwen:
     def observe(self, case: Case, likeness: Any, max_frames: int) -> Said:
         """`speak`, with what passed between its stages."""
         seen: dict[str, Any] = {}
-
-        def watch(owner: Any, name: str) -> Any:
-            inner: Callable[..., Any] = owner.generate
-
-            def generate(**arguments: Any) -> Any:
-                seen[name] = arguments, (result := inner(**arguments))
-                return result
-
-            return patch.object(owner, "generate", generate)
-
-        with watch(self.model, "model"), watch(self.model.talker, "talker"):
+        with (
+            watch(self.model, "generate", seen, "model"),
+            watch(self.model.talker, "generate", seen, "talker"),
+        ):
             samples = self.speak(case, likeness, max_frames)
         (inputs, _), (_, (codes, _)) = seen["talker"], seen["model"]
         trailing = torch.cat([inputs["trailing_text_hidden"][0], inputs["tts_pad_embed"][0]])

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from dataclasses import replace
-from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
@@ -12,22 +11,21 @@ import torch
 import torch.nn.functional as F
 from comparisons import Comparisons
 from makers_qwen import Case, MakersQwen, Said
-from runner import run, write_takes
+from runner import break_a_layer, run, write_takes
 from torch import Tensor
 
 from stand_ins import inputs
 from stand_ins import qwen as stand_in
 from stand_ins.inputs import AWKWARD_TEXT, TRANSCRIPT
-from voicebox.audio.decode import decode
-from voicebox.audio.encode import encode_wav
 from voicebox.engines.base import Context
+from voicebox.engines.prompt_cache import samples_of
 from voicebox.engines.qwen.engine import PAUSE_SECONDS, QwenEngine
 from voicebox.engines.qwen.prompt import LANGUAGE_NAMES
 from voicebox.models.entries import Model
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
 from voicebox.nn.device import open_device
 from voicebox.nn.formats import choose_format
-from voicebox.utterance import Audio, Recording, Utterance, Voice
+from voicebox.utterance import Recording, Utterance, Voice
 
 MODELS = QWEN.models + QWEN_CUSTOM_VOICE.models
 TEXT = "The ferry leaves at dawn."
@@ -105,10 +103,6 @@ def compare_take(
     tally.close("samples", samples, said.samples[spare:])
 
 
-def break_a_layer(engine: QwenEngine) -> None:
-    engine.network.talker.decoder.layers[1].block.norms[1].weight[0] *= 1.1
-
-
 @torch.inference_mode()
 def check(
     tally: Comparisons, model: Model, folder: Path, sample: Path, options: argparse.Namespace
@@ -130,7 +124,7 @@ def check(
         subject = tally.subject = f"{model.name} in {form.name}"
         engine = QwenEngine(Context(folder, Path(subject), lambda: None), form=form)
         if options.break_a_layer:
-            break_a_layer(engine)
+            break_a_layer(engine.network.talker.decoder)
         if likeness:
             compare_encoders(tally, engine, makers, paused)
             tally.equal("recording's codes", engine.encode(stored)["frames"], likeness[0].ref_code)
@@ -168,8 +162,8 @@ def record(scratch: Path) -> None:
 
 def write_recording(path: Path, seconds: int) -> tuple[Tensor, Tensor]:
     """Its samples as stored, and with the pause that the engine adds."""
-    path.write_bytes(encode_wav(Audio(inputs.recording(seconds), RATE)))
-    stored = torch.tensor(decode(BytesIO(path.read_bytes()), RATE, seconds).samples)
+    inputs.stored(path, inputs.recording(seconds))
+    stored = samples_of(path.read_bytes(), RATE)
     return stored, F.pad(stored, (0, round(PAUSE_SECONDS * RATE)))
 
 

@@ -13,6 +13,7 @@ from gate.options import TESTS
 from voicebox.folders import find_folders
 from voicebox.models.entries import Model
 from voicebox.models.store import ModelStore
+from voicebox.nn.decoder import Decoder
 
 # Takes the model's folder, and a path at which to write a recording.
 Check = Callable[[Comparisons, Model, Path, Path, argparse.Namespace], None]
@@ -55,6 +56,10 @@ def run(
             check(tally, model, folder, scratch / "sample.wav", options)
     kind = "real" if options.real else "published-size random" if options.published else "tiny"
     return tally.conclude(f"{engine} on {kind} weights")
+
+
+def break_a_layer(decoder: Decoder) -> None:
+    decoder.layers[1].block.norms[1].weight[0] *= 1.1
 
 
 def write_takes(engine: str, takes: dict[str, Any]) -> None:

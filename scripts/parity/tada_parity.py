@@ -2,21 +2,19 @@
 
 import argparse
 import sys
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import torch
 from comparisons import Comparisons
 from makers_tada import MakersTada
-from runner import run, write_takes
+from runner import break_a_layer, run, write_takes
 from torch import Tensor
 
 from stand_ins import tada as stand_in
-from stand_ins.inputs import SENTENCES, recording
-from voicebox.audio.decode import decode
-from voicebox.audio.encode import encode_wav
+from stand_ins.inputs import SENTENCES, recording, stored
 from voicebox.engines.base import Context
+from voicebox.engines.prompt_cache import samples_of
 from voicebox.engines.tada.config import RATE, SAMPLES_PER_FRAME
 from voicebox.engines.tada.engine import TadaEngine
 from voicebox.engines.tada.speaker import TadaVoice
@@ -25,7 +23,7 @@ from voicebox.models.tada import TADA, aligner_for
 from voicebox.nn.device import open_device
 from voicebox.nn.formats import choose_format
 from voicebox.nn.sampling import Randomness
-from voicebox.utterance import Audio, Recording, Utterance, Voice
+from voicebox.utterance import Utterance, Voice
 
 TEXTS = ("The ferry leaves at dawn.", "Hi!", SENTENCES["zh"])
 MARKS = "Well… “It’s” (so); NO: yes — 'maybe' ,  then? why. 3.5!"
@@ -33,11 +31,9 @@ MARKS = "Well… “It’s” (so); NO: yes — 'maybe' ,  then? why. 3.5!"
 
 def write_recording(path: Path, seconds: int, language: str = "en") -> tuple[Voice, Tensor]:
     """The voice, and its samples as stored."""
-    path.write_bytes(encode_wav(Audio(recording(seconds), RATE)))
-    voice = Voice(
-        files=aligner_for(language), recordings=(Recording(str(path), stand_in.TRANSCRIPT),)
-    )
-    return voice, torch.tensor(decode(BytesIO(path.read_bytes()), RATE, seconds).samples)
+    sample = stored(path, recording(seconds), stand_in.TRANSCRIPT)
+    voice = Voice(files=aligner_for(language), recordings=(sample,))
+    return voice, samples_of(path.read_bytes(), RATE)
 
 
 def compare_listener(
@@ -97,7 +93,7 @@ def check(
         subject = tally.subject = f"{model.name} in {form.name}"
         engine = TadaEngine(Context(folder, Path(model.name), lambda: None), form=form)
         if options.break_a_layer:
-            engine.speaker.decoder.layers[1].block.norms[1].weight[0] *= 1.1
+            break_a_layer(engine.speaker.decoder)
         if form is default.exact:
             compare_listener(tally, engine, makers, voice, heard)
         compare_modules(tally, engine, makers)

@@ -13,7 +13,7 @@ from makers_chatterbox import Detector
 
 from gate import client
 from gate.options import find_binary
-from gate.server import Server
+from gate.server import Server, running
 from stand_ins.chatterbox import ENGINES, write_recording
 from stand_ins.models import fill
 from voicebox.audio.decode import decode
@@ -81,12 +81,8 @@ def main() -> int:
         scratch = Path(name)
         fill(scratch / "models")
         variables = os.environ | {"VOICEBOX_MODELS_DIR": str(scratch / "models")}
-        server = Server(find_binary(options), scratch / "data", scratch / "log", 0, variables)
-        try:
-            server.wait_until_healthy()
+        with running(find_binary(options), scratch, variables) as server:
             check_served(tally, detect, server, scratch)
-        finally:
-            server.stop()
     if options.speech:
         check_speech(tally, detect, options.speech)
     return tally.conclude("The watermark")

@@ -27,7 +27,8 @@ def noise(band, below_peak_db, speech):
     """Two seconds, at a level under that of the loudest 60 ms."""
     white = np.random.default_rng(0).normal(size=2 * RATE)
     coloured = sosfilt(butter(2, band, "bandpass", fs=RATE, output="sos"), white)
-    peak = np.sqrt(np.convolve(speech**2, np.ones(1440) / 1440).max())
+    energy = np.cumsum(np.pad(speech, 1440) ** 2, dtype=np.float64)
+    peak = np.sqrt((energy[1440:] - energy[:-1440]).max() / 1440)
     return (coloured / coloured.std() * peak * 10 ** (-below_peak_db / 20)).astype(np.float32)
 
 

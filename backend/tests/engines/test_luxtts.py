@@ -8,16 +8,15 @@ import numpy as np
 import pytest
 import torch
 
-from engine_support import listed, load, spoken, table
+from engine_support import listed, load, spoken, table, voice_of
 from luxtts_probes import RECORDED, Inputs, probe, thinned
 from stand_ins import luxtts as stand_in
 from stand_ins.inputs import TRANSCRIPT, recording
-from support import RATE, shared, tone, wav
+from support import RATE, shared, tone
 from voicebox.engines.luxtts.excerpt import excerpt
 from voicebox.engines.luxtts.phonemes import Phonemes
 from voicebox.models.luxtts import LUXTTS
 from voicebox.nn.formats import INT8
-from voicebox.utterance import Recording, Voice
 
 FRAMES_PER_SECOND = 93.75
 
@@ -25,13 +24,6 @@ FRAMES_PER_SECOND = 93.75
 @pytest.fixture(scope="module")
 def engine(stand_in_models):
     return load("luxtts", stand_in_models)
-
-
-def voice_of(folder, *clips, transcript=TRANSCRIPT):
-    for n, clip in enumerate(clips):
-        (folder / f"{n}.wav").write_bytes(wav(clip))
-    paths = (str(folder / f"{n}.wav") for n in range(len(clips)))
-    return Voice(recordings=tuple(Recording(path, transcript) for path in paths))
 
 
 def test_at_the_published_size_it_asks_for_exactly_the_listed_tensors(tmp_path):
@@ -94,7 +86,8 @@ def test_narrow_products_are_asked_for_and_near_to_exact_ones(engine, stand_in_m
 
 
 def test_a_quiet_sample_gives_the_take_of_a_louder_one(engine, tmp_path):
-    quiet, louder = (spoken(engine, voice_of(tmp_path, recording(3) * gain)) for gain in (0.1, 0.6))
+    samples = [(recording(3) * gain, TRANSCRIPT) for gain in (0.1, 0.6)]
+    quiet, louder = (spoken(engine, voice_of(tmp_path, sample)) for sample in samples)
     assert np.std(quiet) == pytest.approx(np.std(louder), rel=0.01)
 
 
@@ -118,10 +111,12 @@ def test_a_long_sample_is_shortened_and_several_share_the_time(engine, tmp_path)
         return [(round(n * step) + 1, round(n * step) + 9) for n in range(len(words))]
 
     word, transcript = len(engine.phonemes("monkey.")), "monkey " * 50
-    clips = [recording(25) * gain for gain in np.linspace(0.9, 1, 6, dtype=np.float32)]
+    samples = [
+        (recording(25) * gain, transcript) for gain in np.linspace(0.9, 1, 6, dtype=np.float32)
+    ]
     with patch.object(engine.recogniser, "word_frames", spread_evenly):
         for count, least, most in ((1, 5, 6.5), (3, 12, 16), (6, 11, 16)):
-            voice = engine.prepare(voice_of(tmp_path, *clips[:count], transcript=transcript))
+            voice = engine.prepare(voice_of(tmp_path, *samples[:count]))
             seconds = len(voice.mels) / FRAMES_PER_SECOND
             assert least < seconds < most
             assert voice.tokens.count(engine.phonemes("monkey.")[-1]) == min(count, 5)

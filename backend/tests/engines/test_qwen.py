@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine_support import listed, load, parts, spoken, table
+from engine_support import folder_of, listed, load, parts, spoken, table, voice_of
 from stand_ins import inputs
 from stand_ins import qwen as stand_in
 from support import shared, tone, wav
 from voicebox.errors import Overran
 from voicebox.models.qwen import QWEN, QWEN_CUSTOM_VOICE
-from voicebox.models.store import ModelStore
-from voicebox.utterance import Recording, Voice
+from voicebox.utterance import Voice
 
 RECORDED = json.loads((Path(__file__).parent / "qwen_takes.json").read_bytes())
 
@@ -57,7 +56,7 @@ def test_a_control_token_in_a_text_is_text(stand_in_models):
 
 def test_a_take_that_never_ends_stops_at_a_cap_set_by_its_text(tmp_path):
     model = QWEN_CUSTOM_VOICE.model("0.6B")
-    stand_in.write(model, ModelStore(tmp_path).snapshot(model), ends=False)
+    stand_in.write(model, folder_of(model.name, tmp_path), ends=False)
     heard = []
     with pytest.raises(Overran, match=r"^6 s$"):
         heard += parts(load(model.name, tmp_path), Voice("Ryan"), "the dog")
@@ -83,12 +82,10 @@ def test_a_prompt_is_computed_once_for_each_content_and_model(stand_in_models, c
 
 
 def test_every_sample_counts_and_none_is_cut(stand_in_models, tmp_path):
-    recordings = []
-    for name, seconds in (("one", 20), ("two", 15), ("three", 4)):
-        (tmp_path / f"{name}.wav").write_bytes(wav(tone(seconds, hertz=10 * seconds)))
-        recordings.append(Recording(str(tmp_path / f"{name}.wav"), name))
+    lengths = {"one": 20, "two": 15, "three": 4}
+    voice = voice_of(tmp_path, *((tone(s, hertz=10 * s), word) for word, s in lengths.items()))
     engine = load("qwen-tts-0.6B", stand_in_models)
-    everything = engine.prepare(Voice(recordings=tuple(recordings))).speaker
-    fitting = engine.prepare(Voice(recordings=tuple(recordings[::2]))).speaker
+    everything = engine.prepare(voice).speaker
+    fitting = engine.prepare(Voice(recordings=voice.recordings[::2])).speaker
     assert (everything.transcript, len(everything.frames)) == ("one three", 257 + 57)
     assert everything.frames.equal(fitting.frames) and not everything.speaker.equal(fitting.speaker)

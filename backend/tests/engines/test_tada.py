@@ -6,26 +6,17 @@ from pathlib import Path
 import pytest
 import torch
 
-from engine_support import listed, load, prepared, spoken, table
+from engine_support import listed, load, prepared, spoken, table, voice_of
 from stand_ins import tada as stand_in
 from stand_ins.inputs import recording
-from support import shared, wav
+from support import shared
 from voicebox.engines.tada.listener import MIN_TOKENS, joined
 from voicebox.engines.tada.text import tidy
 from voicebox.errors import Overran
 from voicebox.models.tada import TADA
-from voicebox.utterance import Recording, Voice
 
 RECORDED = json.loads((Path(__file__).parent / "tada_takes.json").read_bytes())
 each_model = pytest.mark.parametrize("model", TADA.models, ids=lambda model: model.name)
-
-
-def voice_of(folder, *samples):
-    """Each sample is a length and a transcript."""
-    for n, (seconds, _) in enumerate(samples):
-        (folder / f"{n}.wav").write_bytes(wav(recording(seconds)))
-    recordings = (Recording(str(folder / f"{n}.wav"), text) for n, (_, text) in enumerate(samples))
-    return Voice(recordings=tuple(recordings))
 
 
 @each_model
@@ -46,7 +37,7 @@ def test_at_the_published_size_it_asks_for_exactly_the_listed_tensors(model):
 @each_model
 def test_it_says_what_the_makers_package_said(stand_in_models, tmp_path, model):
     """`dev.py parity tada --record` writes the file."""
-    take, voice = RECORDED[model.name], voice_of(tmp_path, (3, stand_in.TRANSCRIPT))
+    take, voice = RECORDED[model.name], voice_of(tmp_path, (recording(3), stand_in.TRANSCRIPT))
     samples = spoken(load(model.name, stand_in_models), voice, take["text"], seed=take["seed"])
     assert samples[::999] == pytest.approx(take["every_999th_sample"], abs=1e-4)
 
@@ -73,13 +64,13 @@ def test_a_control_token_in_a_text_is_text(stand_in_models):
 
 
 def test_every_sample_is_heard_with_its_own_transcript(stand_in_models, tmp_path):
-    engine, first = load("tada-1b", stand_in_models), (4, stand_in.TRANSCRIPT)
+    engine, first = load("tada-1b", stand_in_models), (recording(4), stand_in.TRANSCRIPT)
     one = prepared(engine, voice_of(tmp_path, first)).likeness
-    two = prepared(engine, voice_of(tmp_path, first, (3, "the dog"))).likeness
+    two = prepared(engine, voice_of(tmp_path, first, (recording(3), "the dog"))).likeness
     assert two.tokens == one.tokens + engine.vocabulary("The dog.")
     assert two.vectors[: len(one.tokens)].equal(one.vectors) and len(two.vectors) == len(two.gaps)
     assert 4 * 50 - 2 <= sum(two.gaps[: len(one.gaps) + 1]) <= sum(two.gaps) < 7 * 50
-    edited = prepared(engine, voice_of(tmp_path, first, (3, "a fox"))).likeness
+    edited = prepared(engine, voice_of(tmp_path, first, (recording(3), "a fox"))).likeness
     assert edited.tokens == one.tokens + engine.vocabulary("A fox.")
 
 

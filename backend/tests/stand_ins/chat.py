@@ -1,21 +1,18 @@
 """A tiny Qwen3 language model, laid out as each published size is."""
 
-import json
-
 import torch
 from safetensors.torch import save_file
-from tokenizers import decoders, pre_tokenizers
+from tokenizers import decoders
 
-from stand_ins.bpe import write_bpe
-from stand_ins.tensors import Inventory, invent_all
-from voicebox.engines.bpe import read_bpe
+from stand_ins.bpe import write_tokenizer
+from stand_ins.files import write_files
+from stand_ins.tensors import Inventory, invent_all, on_processor
 from voicebox.engines.chat.network import Config, Network
-from voicebox.nn.device import open_device
+from voicebox.engines.checkpoint import SHARD_INDEX
 from voicebox.nn.formats import FLOAT32
-from voicebox.nn.placement import Placement
 from voicebox.nn.weights import Weights
 
-WORDS = 507
+WORDS, CONTROLS = 507, ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 CONFIG = {
     "model_type": "qwen3", "vocab_size": 512, "hidden_size": 48, "intermediate_size": 96,
     "num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 16,
@@ -25,30 +22,18 @@ CONFIG = {
 
 
 def write(model, folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "config.json").write_text(json.dumps(CONFIG))
-    _write_tokenizer(folder)
-    placement, inventory = Placement(open_device("cpu"), lambda: None), Inventory()
+    write_files(folder, {"config.json": CONFIG})
+    write_tokenizer(folder, WORDS, CONTROLS, ["<think>", "</think>"], decoders.ByteLevel())
+    placement, inventory = on_processor(), Inventory()
     Network(Config(**CONFIG), Weights(inventory, FLOAT32), placement)
     # With embeddings at full size, a tied model only repeats its last token.
     tensors = invent_all(inventory, torch.bfloat16, lambda n, t: t / 20 if "embed" in n else t)
     if model.size != "4B":
         tensors["lm_head.weight"] = tensors["model.embed_tokens.weight"].clone()
     shards = [name for name in model.files if name.endswith(".safetensors")]
-    places = {name: shards[n % len(shards)] for n, name in enumerate(tensors)}
+    places = {name: shards[n % len(shards)] for n, name in enumerate(sorted(tensors))}
     for shard in shards:
         own = {name: tensor for name, tensor in tensors.items() if places[name] == shard}
         save_file(own, folder / shard, {"format": "pt"})
     if len(shards) > 1:
-        index = {"metadata": {}, "weight_map": places}
-        (folder / "model.safetensors.index.json").write_text(json.dumps(index))
-
-
-def _write_tokenizer(folder):
-    write_bpe(folder, WORDS)
-    tokenizer = read_bpe(folder)
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    tokenizer.decoder = decoders.ByteLevel()
-    tokenizer.add_special_tokens(["<|endoftext|>", "<|im_start|>", "<|im_end|>"])
-    tokenizer.add_tokens(["<think>", "</think>"])
-    tokenizer.save(str(folder / "tokenizer.json"))
+        write_files(folder, {SHARD_INDEX: {"metadata": {}, "weight_map": places}})

@@ -8,9 +8,9 @@ import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from stand_ins.bpe import write_bpe
-from stand_ins.inputs import SENTENCES, recording
-from stand_ins.tensors import Inventory, write_checkpoint
-from voicebox.audio.encode import encode_wav
+from stand_ins.files import write_files
+from stand_ins.inputs import SENTENCES, recording, stored
+from stand_ins.tensors import Inventory, on_processor, write_checkpoint
 from voicebox.engines.chatterbox.languages import CANGJIE_FILE
 from voicebox.engines.chatterbox.multilingual import VOCABULARY_FILE, Multilingual
 from voicebox.engines.chatterbox.network import Network
@@ -25,11 +25,9 @@ from voicebox.engines.chatterbox.sizes import (
 from voicebox.engines.chatterbox.t3 import END, START
 from voicebox.engines.chatterbox.turbo import Turbo
 from voicebox.models.chatterbox import CHATTERBOX, CHATTERBOX_TURBO
-from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32
 from voicebox.nn.mel import slaney_filters
-from voicebox.nn.placement import Placement
-from voicebox.utterance import Audio, Recording, Voice
+from voicebox.utterance import Voice
 
 MULTILINGUAL, TURBO = CHATTERBOX.model(None), CHATTERBOX_TURBO.model(None)
 ENGINES = {MULTILINGUAL: Multilingual, TURBO: Turbo}
@@ -49,7 +47,7 @@ def sizes_of(model, published):
 def inventories(model, published):
     """By file."""
     variant, found = ENGINES[model].VARIANT, (Inventory(), Inventory(), Inventory())
-    placement = Placement(open_device("cpu"), int)
+    placement = on_processor()
     Network(variant, found, sizes_of(model, published), FLOAT32, placement)
     return dict(zip(variant.files, found, strict=True))
 
@@ -78,8 +76,7 @@ def write_recording(path, seconds):
     whole = recording(seconds)
     samples = whole[: len(whole) // SAMPLES_PER_TOKEN * SAMPLES_PER_TOKEN]
     samples[: RATE // 2] /= 100
-    path.write_bytes(encode_wav(Audio(samples, RATE)))
-    return Voice(recordings=(Recording(str(path), ""),))
+    return Voice(recordings=(stored(path, samples, ""),))
 
 
 def _adjusted(name, tensor):
@@ -118,8 +115,7 @@ def _write_bpe(folder, size):
         },
         "special_tokens_map.json": {"eos_token": END_OF_TEXT},
     }
-    for name, content in files.items():
-        (folder / name).write_text(json.dumps(content))
+    write_files(folder, files)
 
 
 def _write_graphemes(folder, size):
@@ -137,4 +133,4 @@ def _write_graphemes(folder, size):
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.add_special_tokens(controls)
     tokenizer.save(str(folder / VOCABULARY_FILE))
-    (folder / CANGJIE_FILE).write_text(json.dumps(CANGJIE))
+    write_files(folder, {CANGJIE_FILE: CANGJIE})

@@ -2,15 +2,24 @@
 
 import numpy as np
 
+from voicebox.audio.encode import encode_wav
+from voicebox.utterance import Audio, Recording
+
+RATE = 24_000
 TRANSCRIPT = "A quick brown fox jumps over the lazy dog."
 AWKWARD_TEXT = (
     "She'LL pay $1,204.50 for an iPhone…  cafe\u0301\n\n你好，世界！ こんにちは 안녕 Привет 🙂"
 )
 
 
+def stored(path, samples, transcript=TRANSCRIPT):
+    path.write_bytes(encode_wav(Audio(samples, RATE)))
+    return Recording(str(path), transcript)
+
+
 def recording(seconds):
     """A gliding buzz in noise, at 24 kHz, which ends within a frame."""
-    times = np.arange(seconds * 24_000 - 777) / 24_000
+    times = np.arange(seconds * RATE - 777) / RATE
     buzz = np.tanh(9 * np.sin(2 * np.pi * (140 * times + 9 * np.sin(2 * times))))
     noise = np.random.default_rng(0).normal(0, 0.02, len(times))
     return (0.2 * buzz * np.sin(5 * times) + noise).astype(np.float32)

@@ -1,20 +1,18 @@
 """A folder for LuxTTS, which its makers' code loads too."""
 
-import json
 import string
 
 import torch
 import yaml
 
-from stand_ins.tensors import Inventory, invent_all, near_one, write_checkpoint
+from stand_ins.files import write_files
+from stand_ins.tensors import Inventory, invent_all, near_one, on_processor, write_checkpoint
 from voicebox.engines.config_file import read_config_file
 from voicebox.engines.luxtts.config import ModelConfig, VocoderConfig
 from voicebox.engines.luxtts.flow import Flow
 from voicebox.engines.luxtts.recogniser import BLANK, letter_scores
 from voicebox.engines.luxtts.vocoder import Vocoder
-from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32
-from voicebox.nn.placement import Placement
 from voicebox.nn.wav2vec2 import Wav2Vec2Config
 from voicebox.nn.weights import Weights
 
@@ -41,7 +39,7 @@ def write(model, folder, published=False):
 
 
 def inventories(folder):
-    flow, vocoder, placement = Inventory(), Inventory(), Placement(open_device("cpu"), int)
+    flow, vocoder, placement = Inventory(), Inventory(), on_processor()
     config = read_config_file(folder / "config.json", ModelConfig).model
     Flow(Weights(flow, FLOAT32), config, PHONEMES, placement)
     shapes = read_config_file(folder / "vocoder/config.yaml", VocoderConfig, yaml.safe_load)
@@ -77,7 +75,7 @@ def write_configs(folder, published):
     }
     symbols = [*SYMBOLS, *(f"unused{n}" for n in range(len(SYMBOLS), PHONEMES))]
     files = {
-        "config.json": json.dumps({"model": flow, "feature": {"sampling_rate": 24_000}}),
+        "config.json": {"model": flow, "feature": {"sampling_rate": 24_000}},
         "vocoder/config.yaml": yaml.safe_dump(
             {
                 name: {"class_path": kind, "init_args": dict(own)}
@@ -85,12 +83,10 @@ def write_configs(folder, published):
             }
         ),
         "tokens.txt": "".join(f"{symbol}\t{n}\n" for n, symbol in enumerate(symbols)),
-        "wav2vec2/config.json": json.dumps(sized({}, TINY_WAV2VEC2)),
-        "wav2vec2/vocab.json": json.dumps({letter: n for n, letter in enumerate(LETTERS)}),
+        "wav2vec2/config.json": sized({}, TINY_WAV2VEC2),
+        "wav2vec2/vocab.json": {letter: n for n, letter in enumerate(LETTERS)},
     }
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content, "utf-8")
+    write_files(folder, files)
 
 
 def _adjusted(name, tensor):

@@ -1,19 +1,17 @@
 """A folder for any of the five Qwen3-TTS models, which their makers' package loads too."""
 
-import json
 from dataclasses import dataclass
 
 import torch
 
 from stand_ins.bpe import write_bpe
-from stand_ins.tensors import Inventory, write_checkpoint
+from stand_ins.files import transformer, write_files
+from stand_ins.tensors import Inventory, on_processor, write_checkpoint
 from voicebox.engines.qwen.config import read_config
 from voicebox.engines.qwen.network import Network
 from voicebox.engines.qwen.prompt import LANGUAGE_NAMES
 from voicebox.models.qwen import QWEN_CUSTOM_VOICE
-from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32
-from voicebox.nn.placement import Placement
 
 KINDS = {"Base": "base", "CustomVoice": "custom_voice", "VoiceDesign": "voice_design"}
 WORD_TOKENS, CODES = 151_643, 2048
@@ -78,7 +76,7 @@ def write(model, folder, published=False, ends=True):
 
 def inventories(folder):
     talker, codec = Inventory(), Inventory()
-    Network(read_config(folder), talker, codec, FLOAT32, Placement(open_device("cpu"), int))
+    Network(read_config(folder), talker, codec, FLOAT32, on_processor())
     return talker, codec
 
 
@@ -97,15 +95,7 @@ def write_configs(model, folder, published):
             "feature_extractor_type": "EncodecFeatureExtractor"
         },
     }
-    (folder / "speech_tokenizer").mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_text(json.dumps(content))
-
-
-def _transformer(shape, theta, **more):
-    names = "num_hidden_layers hidden_size intermediate_size num_attention_heads"
-    names += " num_key_value_heads head_dim"
-    return dict(zip(names.split(), shape, strict=True), rope_theta=theta, **more)
+    write_files(folder, files)
 
 
 def _model_config(model, sizes):
@@ -115,9 +105,9 @@ def _model_config(model, sizes):
     languages = [*LANGUAGE_NAMES.values(), "sichuan_dialect"]
     controls = ("pad", "bos", "eos_token", "think", "nothink", "think_bos", "think_eos")
     shared = {"rms_norm_eps": 1e-6, "num_code_groups": 16}
-    talker = _transformer(
+    talker = transformer(
         sizes.talker, 1e6, **shared,
-        code_predictor_config=_transformer(sizes.predictor, 1e6, **shared, vocab_size=CODES),
+        code_predictor_config=transformer(sizes.predictor, 1e6, **shared, vocab_size=CODES),
         rope_scaling={"interleaved": True, "mrope_section": [24, 20, 20], "rope_type": "default"},
         vocab_size=CODES + 1024, text_vocab_size=151_936, text_hidden_size=sizes.text_width,
         codec_language_id={name: CODES + 2 + n for n, name in enumerate(languages)},
@@ -140,13 +130,13 @@ def _model_config(model, sizes):
 
 def _codec_config(sizes):
     width = sizes.codec_width
-    vocoder = _transformer(
+    vocoder = transformer(
         sizes.vocoder, 1e4, rms_norm_eps=1e-5, sliding_window=72,
         codebook_size=CODES, codebook_dim=width, num_quantizers=16,
         latent_dim=2 * width, decoder_dim=sizes.vocoder_width,
         upsampling_ratios=[2, 2], upsample_rates=[8, 5, 4, 3],
     )  # fmt: skip
-    mimi = _transformer(
+    mimi = transformer(
         sizes.mimi, 1e4, norm_eps=1e-5, num_filters=sizes.mimi_filters, compress=2,
         kernel_size=7, residual_kernel_size=3, last_kernel_size=3, upsampling_ratios=[8, 6, 5, 4],
         codebook_size=CODES, codebook_dim=width // 2, num_quantizers=32,
@@ -167,4 +157,4 @@ def _write_tokenizer(folder):
         for n, token in enumerate(CONTROL_TOKENS)
     }
     settings = {"tokenizer_class": "Qwen2Tokenizer", "added_tokens_decoder": added}
-    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    write_files(folder, {"tokenizer_config.json": settings})

@@ -1,15 +1,13 @@
 """A folder for either TADA model, which the makers' package loads too."""
 
-import json
 from dataclasses import replace
 
 import torch
-from tokenizers import pre_tokenizers
 
-from stand_ins.bpe import write_bpe
+from stand_ins.bpe import write_tokenizer
+from stand_ins.files import transformer, write_files
 from stand_ins.luxtts import TINY_WAV2VEC2
-from stand_ins.tensors import Inventory, near_one, write_checkpoint
-from voicebox.engines.bpe import read_bpe
+from stand_ins.tensors import Inventory, near_one, on_processor, write_checkpoint
 from voicebox.engines.checkpoint import SHARD_INDEX
 from voicebox.engines.tada.codec_decoder import CodecDecoder
 from voicebox.engines.tada.codec_encoder import encode_frames
@@ -17,9 +15,7 @@ from voicebox.engines.tada.config import CodecSizes, ModelConfig
 from voicebox.engines.tada.listener import token_scores
 from voicebox.engines.tada.speaker import Speaker
 from voicebox.models.tada import aligner_for
-from voicebox.nn.device import open_device
 from voicebox.nn.formats import FLOAT32
-from voicebox.nn.placement import Placement
 from voicebox.nn.wav2vec2 import Wav2Vec2Config
 from voicebox.nn.weights import Weights
 
@@ -43,13 +39,11 @@ def configs(model, published):
     shape = (28, 3072, 8192, 24, 8, 128) if is_large else (16, 2048, 8192, 32, 8, 64)
     if not published:
         shape = (3, 48 if is_large else 32, 48, 4, 2, 64)
-    names = "num_hidden_layers hidden_size intermediate_size num_attention_heads"
-    names += " num_key_value_heads head_dim"
     rope = {"rope_type": "llama3", "factor": 32.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
     llama = {
-        **dict(zip(names.split(), shape, strict=True)),
+        **transformer(shape, 5e5),
         "model_type": "llama", "vocab_size": 128_256 if published else 512, "rms_norm_eps": 1e-5,
-        "rope_theta": 5e5, "rope_scaling": rope | {"original_max_position_embeddings": 8192},
+        "rope_scaling": rope | {"original_max_position_embeddings": 8192},
         "max_position_embeddings": 131_072, "tie_word_embeddings": True, "num_time_classes": 256,
         "head_layers": 6 if published else 2, "head_ffn_ratio": 4.0,
     }  # fmt: skip
@@ -63,7 +57,7 @@ def configs(model, published):
 def inventories(llama, aligner, encoder, decoder):
     found = {part: Inventory() for part in ("model", "aligner", "encoder", "decoder")}
     weights = {part: Weights(inventory, FLOAT32) for part, inventory in found.items()}
-    placement = Placement(open_device("cpu"), int)
+    placement = on_processor()
     Speaker(weights["model"], ModelConfig(**llama), placement)
     CodecDecoder(weights["decoder"], decoder, VECTOR_SIZE, placement)
     with torch.device("meta"):
@@ -81,7 +75,7 @@ def write(model, folder, published=False):
     for language in ("en", "de") if model.size == "3B" else ("en",):
         files[aligner_for(language)[0]] = found["aligner"]
     shards = [name for name in model.files if name.startswith("model") and name != SHARD_INDEX]
-    tensors = [*found["model"].items(), ("_decoder.decoder_proj.bias", (encoder.width,))]
+    tensors = [*sorted(found["model"].items()), ("_decoder.decoder_proj.bias", (encoder.width,))]
     files |= {shard: dict(tensors[n :: len(shards)]) for n, shard in enumerate(shards)}
     for file, inventory in files.items():
         write_checkpoint(folder / file, inventory, torch.bfloat16, _adjusted, {"format": "pt"})
@@ -98,10 +92,9 @@ def write(model, folder, published=False):
     if len(shards) > 1:
         places = {name: shard for shard in shards for name in files[shard]}
         contents[SHARD_INDEX] = {"metadata": {}, "weight_map": places}
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(json.dumps(content))
-    _write_tokenizer(folder / "tokenizer", llama["vocab_size"])
+    write_files(folder, contents)
+    controls = [f"<|{name}|>" for name in CONTROLS.split()]
+    write_tokenizer(folder / "tokenizer", llama["vocab_size"] - len(controls), controls)
 
 
 def _adjusted(name, tensor):
@@ -134,15 +127,3 @@ def _with_short_gaps(name, tensor):
         if name == "final_layer.linear.weight":
             tensor[VECTOR_SIZE:, 0].view(2, GAP_BITS)[:, :-LOW_GAP_BITS] = -0.25
     return tensor
-
-
-def _write_tokenizer(folder, size):
-    folder.mkdir(exist_ok=True)
-    controls = [f"<|{name}|>" for name in CONTROLS.split()]
-    write_bpe(folder, size - len(controls))
-    tokenizer = read_bpe(folder)
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    tokenizer.add_special_tokens(controls)
-    tokenizer.save(str(folder / "tokenizer.json"))
-    for name in ("vocab.json", "merges.txt"):
-        (folder / name).unlink()

@@ -7,6 +7,9 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
+from voicebox.nn.device import open_device
+from voicebox.nn.placement import Placement
+
 
 class Inventory(dict):
     """A source of weights on the meta device, which notes each name and shape."""
@@ -24,6 +27,10 @@ class Invented:
 
     def read(self, name, shape, lazily):
         return invent(name, shape)
+
+
+def on_processor():
+    return Placement(open_device("cpu"), lambda: None)
 
 
 def invent(name, shape):
