@@ -12,9 +12,9 @@ from typing import Any
 
 import httpx
 import numpy as np
-from sides import add_binary
 
 from gate.client import checked
+from gate.options import add_binary, find_binary
 from gate.server import running
 from voicebox.audio.decode import decode
 from voicebox.audio.encode import encode_wav
@@ -77,10 +77,11 @@ def main() -> int:
     parser.add_argument("--peer", help="the address of a Voicebox 0.5.0 whose data may be added to")
     add_binary(parser)
     options = parser.parse_args()
+    binary = find_binary(options)
     speech = decode(io.BytesIO(options.speech.read_bytes()), RATE, 3600).samples
     with (
         tempfile.TemporaryDirectory() as folder,
-        running(options.binary, Path(folder)) as server,
+        running(binary, Path(folder)) as server,
     ):
         addresses = filter(None, (server.client.base_url, options.peer))
         clients = [httpx.Client(base_url=address, timeout=600) for address in addresses]

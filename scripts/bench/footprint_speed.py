@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
-from sides import VOICE, add_binary, report, through_server
+from sides import VOICE, report, through_server
 from streaming import listen
 from texts import add_texts
 
 from gate import client
+from gate.options import add_binary, find_binary
 from gate.server import Server, running
 from voicebox.models.catalogue import KOKORO
 from voicebox.worker.memory import IDLE_SECONDS
@@ -59,7 +60,7 @@ def main() -> int:
     add_binary(parser)
     add_texts(parser)
     options = parser.parse_args()
-    binary = options.binary
+    binary = find_binary(options)
     met = [report("The executable", binary.stat().st_size / MB, "MB", 350)]
     with tempfile.TemporaryDirectory() as folder, running(binary, Path(folder)) as server:
         met.append(report("Idle memory", megabytes(server), "MB", 100))

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from mcp import Client
 from piper import PiperVoice
-from sides import SETTLE_SECONDS, VOICE, add_binary, report, through_server
+from sides import SETTLE_SECONDS, VOICE, report, through_server
 from texts import add_texts
 
 from gate.client import await_outcome, checked, create_preset_profile
+from gate.options import add_binary, find_binary
 from gate.server import Server, running
 from voicebox.folders import find_folders
 from voicebox.models.catalogue import KOKORO, PIPER, PIPER_DEFAULT
@@ -107,11 +108,12 @@ def main() -> int:
     add_binary(parser)
     add_texts(parser)
     options = parser.parse_args()
+    binary = find_binary(options)
     assert PIPER_DEFAULT
-    with tempfile.TemporaryDirectory() as folder, running(options.binary, Path(folder)) as server:
+    with tempfile.TemporaryDirectory() as folder, running(binary, Path(folder)) as server:
         is_piper = options.engine == PIPER.name
         voice = PIPER_DEFAULT.voice_id if is_piper else VOICE
-        sides = interfaces(server, options.binary, options.engine, voice)
+        sides = interfaces(server, binary, options.engine, voice)
         sides |= piper_itself(Path(folder)) if is_piper else {}
         mean_seconds(sides, ["This first sentence loads the model and is not timed."])
         met = [compare(name, sides, vars(options)[name]) for name in ("sentences", "paragraphs")]

@@ -8,10 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from sides import ROOT, VOICE, add_binary, report, through_server
+from sides import ROOT, VOICE, report, through_server
 from texts import SENTENCES
 
 from gate import client
+from gate.options import add_binary, find_binary
 from gate.server import new_user, running
 from voicebox.models.catalogue import KOKORO
 
@@ -70,7 +71,7 @@ def first_launches(binary: Path) -> list[bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_binary(parser)
-    binary = parser.parse_args().binary
+    binary = find_binary(parser.parse_args())
     return int(not all(later_launches(binary) + first_launches(binary)))
 
 

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import httpx
 import psutil
-from sides import add_binary
 from texts import PARAGRAPHS, SENTENCES
 
 from gate.client import checked
+from gate.options import add_binary, find_binary
 from gate.server import Server, running
 from voicebox.exchange.recordings import insert_finished
 from voicebox.library.database import new_id
@@ -135,7 +135,7 @@ def check_story(server: Server) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_binary(parser)
-    binary = parser.parse_args().binary.absolute()
+    binary = find_binary(parser.parse_args())
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryDirectory() as full:
         profile_id = fill(Path(full, "data"))
         with running(binary, Path(full)) as server:

@@ -1,8 +1,6 @@
 """What the benchmarks of the executable share."""
 
-import argparse
 import io
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +8,6 @@ from pathlib import Path
 import httpx
 
 from gate import client
-from voicebox import APP_NAME
 from voicebox.audio.decode import decode
 from voicebox.utterance import Audio
 
@@ -21,11 +18,6 @@ SAMPLE_RATE = 24_000
 SETTLE_SECONDS = 0.3
 
 Timed = Callable[[str], tuple[Audio, float]]
-
-
-def add_binary(parser: argparse.ArgumentParser) -> None:
-    built = ROOT / f"dist/{APP_NAME}{'.exe' if os.name == 'nt' else ''}"
-    parser.add_argument("--binary", type=lambda path: Path(path).absolute(), default=built)
 
 
 def report(name: str, figure: float, unit: str, most: float) -> bool:

@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 
 from gate import client
-from gate.options import find_binary
+from gate.options import add_binary, find_binary
 from gate.server import HOST, Server, running
 from stress.folder import check_rows_and_files
 from stress.user import PATIENCE_SECONDS, User
@@ -123,10 +123,9 @@ def meets_targets(probes: list[Probe]) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
+    add_binary(parser)
     parser.add_argument("--requests", type=int, default=1000)
     parser.add_argument("--clients", type=int, default=32)
-    parser.set_defaults(skip_build=False)
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -13,11 +13,12 @@ import numpy as np
 from ceiling import report_ceiling
 from length import check_scaling
 from peers import REFERENCE, load_peers
-from sides import SETTLE_SECONDS, VOICE, Timed, add_binary, through_server
+from sides import SETTLE_SECONDS, VOICE, Timed, through_server
 from streaming import compare_first_audio
 from texts import add_texts
 
 from gate import client
+from gate.options import add_binary, find_binary
 from gate.server import running
 from voicebox.audio.edit import trim_silence
 from voicebox.models.catalogue import KOKORO
@@ -59,13 +60,14 @@ def main() -> int:
         "--long", type=Path, help="a file; instead of the rest, time it once and ten times over"
     )
     options = parser.parse_args()
+    binary = find_binary(options)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if options.long:
             text = options.long.read_text("utf-8-sig")
-            return int(not check_scaling(options.binary, scratch, text))
+            return int(not check_scaling(binary, scratch, text))
         peers = load_peers(scratch)
-        with running(options.binary, scratch) as server:
+        with running(binary, scratch) as server:
             profile_id = client.create_preset_profile(server.client, KOKORO.name, VOICE)
             sides: dict[str, Timed] = {
                 OURS: partial(through_server, server.client, profile_id),

@@ -14,7 +14,7 @@ from makers import prepare_imports
 from rounds import SETTLE_SECONDS
 
 from gate import client
-from gate.options import find_binary
+from gate.options import add_binary, find_binary
 from gate.server import running
 from gate.words import word_errors, words
 from voicebox.audio.decode import decode
@@ -63,8 +63,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", nargs="+", type=Path, help="English, each with its .txt")
     parser.add_argument("--size", choices=WHISPERS, default="base")
-    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
-    parser.set_defaults(skip_build=False)
+    add_binary(parser)
     options = parser.parse_args()
     prepare_imports()
     from makers_whisper import Listener

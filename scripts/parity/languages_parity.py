@@ -13,7 +13,7 @@ from makers_whisper import Listener
 from pypinyin import lazy_pinyin
 
 from gate import client
-from gate.options import find_binary
+from gate.options import add_binary, find_binary
 from gate.server import Server, running
 from gate.words import edit_distance
 from voicebox.audio.decode import decode
@@ -51,9 +51,8 @@ def check(server: Server, listener: Listener, language: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
+    add_binary(parser)
     parser.add_argument("--whisper", default="openai/whisper-small", help="default: %(default)s")
-    parser.set_defaults(skip_build=False)
     options = parser.parse_args()
     listener = Listener(options.whisper)
     with (

@@ -12,7 +12,7 @@ from comparisons import Comparisons
 from makers_chatterbox import Detector
 
 from gate import client
-from gate.options import find_binary
+from gate.options import add_binary, find_binary
 from gate.server import Server, running
 from stand_ins.chatterbox import ENGINES, write_recording
 from stand_ins.models import fill
@@ -74,8 +74,7 @@ def check_speech(tally: Comparisons, detect: Detector, files: list[Path]) -> Non
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", nargs="*", type=Path, help="recordings of people")
-    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
-    parser.set_defaults(skip_build=False)
+    add_binary(parser)
     options, tally, detect = parser.parse_args(), Comparisons(), Detector()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

@@ -18,7 +18,7 @@ from corpus import SENTENCES
 from judges import Judges, read
 from speaking import cloned_profile, speak
 
-from gate.options import find_binary
+from gate.options import add_binary, find_binary
 from gate.server import running
 from voicebox.models.whisper import WHISPERS
 from voicebox.utterance import Samples
@@ -36,8 +36,7 @@ def parse_options() -> argparse.Namespace:
     add("--engine", default="kokoro")
     add("--whisper", choices=WHISPERS, default="base")
     add("--keep", type=Path, help="a folder for the clones' speech")
-    add("--binary", type=Path, help="default: the one in dist/, built if absent")
-    parser.set_defaults(skip_build=False)
+    add_binary(parser)
     return parser.parse_args()
 
 

@@ -19,7 +19,7 @@ from judges import Judges, read
 from speaking import cloned_profile, speak
 
 from gate import RowFailure, SetupError, client
-from gate.options import find_binary
+from gate.options import add_binary, find_binary
 from gate.server import running
 from voicebox.models.catalogue import find_engine
 from voicebox.models.whisper import WHISPERS
@@ -38,8 +38,7 @@ def parse_options() -> argparse.Namespace:
     add("--setting", nargs="*", default=[], metavar="NAME=VALUE", help="default: the defaults")
     add("--baseline", nargs="*", metavar="NAME=VALUE", help="what to compare it with")
     add("--whisper", choices=WHISPERS, default="base")
-    add("--binary", type=Path, help="default: the one in dist/, built if absent")
-    parser.set_defaults(skip_build=False)
+    add_binary(parser)
     options = parser.parse_args()
     engine = find_engine(options.engine)
     presets = [preset.voice_id for preset in engine.presets[:3]] or [engine.default_preset or ""]

@@ -55,6 +55,12 @@ def find_binary(options: argparse.Namespace) -> Path:
     return binary.absolute()
 
 
+def add_binary(parser: argparse.ArgumentParser) -> None:
+    """For the scripts that measure the executable, and then call `find_binary`."""
+    parser.add_argument("--binary", type=Path, help="default: the one in dist/, built if absent")
+    parser.set_defaults(skip_build=False)
+
+
 def write_stand_ins(models_folder: Path) -> set[str]:
     """Returns the names of the models that got one. The others are linked."""
     command = [sys.executable, ROOT / "scripts/dev.py", "stand-ins", models_folder]

@@ -17,7 +17,7 @@ from voicebox.nn.linear import onednn_product
 # A tile should fit in cache, yet be long enough to repay reading the weights, which grow with
 # the width. Sixteen rows a channel for each thread measured best at 128 and 256 channels.
 TILE_ROWS_PER_CHANNEL = 16
-MAX_TILE_CHANNELS = 256
+MIN_TILE_CHANNELS, MAX_TILE_CHANNELS = 64, 256
 # oneDNN compiles and keeps a kernel for each shape, so lengths are rounded up.
 ROW_STEP = 8
 # oneDNN asks for a typical length when it packs weights, but any length can then use them.
@@ -45,7 +45,7 @@ class TiledConv(nn.Module):
         self.dilation = conv.dilation
         self.margin = conv.margin
         self.row_step = row_step
-        channels = min(max(self.inputs, self.outputs), MAX_TILE_CHANNELS)
+        channels = min(max(self.inputs, self.outputs, MIN_TILE_CHANNELS), MAX_TILE_CHANNELS)
         rows = TILE_ROWS_PER_CHANNEL * channels * torch.get_num_threads()
         self.tile_rows = _round_up(rows, row_step)
 
