@@ -8,47 +8,56 @@ import pytest
 
 from support import RATE, tone
 from voicebox.speech.handover import TAKES_AT_ONCE, Handover
-from voicebox.speech.head_start import MAX_HEAD_START_SECONDS, Pace
+from voicebox.speech.head_start import MARGIN, MAX_HEAD_START_SECONDS, Cost, Need, Pace, head_start
 from voicebox.speech.plan import Plan
 from voicebox.speech.run import Run
 from voicebox.speech.script import Script
 from voicebox.speech.turns import Claim, Turns
 from voicebox.utterance import Audio, Take, Voice
 
-LETTERS_PER_SECOND = 15
+
+def costs(lengths, times_real_time):
+    return [Cost(seconds / times_real_time, seconds) for seconds in lengths]
 
 
-def pace_of(times_real_time):
+@pytest.mark.parametrize("seed", range(40))
+def test_no_listener_runs_out_on_an_engine_that_is_fast_enough(seed):
+    chance = Random(seed)
+    speed, count = chance.uniform(4.5, 9), chance.randint(2, 4)
+    shape = [(1.5, 3), (4, 7), (6, 12), (8, 18)]
+    left = {n: costs([chance.uniform(*span) for span in shape], speed) for n in range(count)}
+    now, due = 0, dict.fromkeys(left, 0)
+    while left:
+        n = min(left, key=due.get)
+        (making, playing), *left[n] = left[n]
+        now += making
+        if due[n]:
+            assert now <= due[n] + 1e-6
+        else:
+            others = [
+                Need(due[m] - now, left[m] if due[m] else left[m][:1]) for m in left if m != n
+            ]
+            wait = head_start(Need(playing, left[n]), others)
+            assert wait < MAX_HEAD_START_SECONDS
+            due[n] = now + wait
+        due[n] += playing
+        if not left[n]:
+            del left[n]
+
+
+def test_a_head_start_is_what_the_next_chunk_lacks_within_a_limit():
+    far_ahead, stalled = Need(600, costs([18], 4)), Need(-5, costs([4], 4))
+    assert head_start(Need(2, costs([7], 4)), [far_ahead]) == 0
+    assert head_start(Need(2, costs([12], 4)), [far_ahead]) == pytest.approx(1)
+    assert head_start(Need(2, costs([12], 4)), [stalled]) == pytest.approx(2)
+    assert head_start(Need(2, costs([12], 0.1)), [far_ahead]) == MAX_HEAD_START_SECONDS
+
+
+def test_a_forecast_follows_length_and_speed():
     pace = Pace()
-    pace.note("a" * LETTERS_PER_SECOND, 1 / times_real_time, 1)
-    return pace
-
-
-def test_no_listener_runs_out_when_chunks_are_made_in_order_of_need():
-    chance, waits = Random(0), []
-    for _ in range(200):
-        speed, count = chance.uniform(5, 9), chance.randint(2, 4)
-        shape = [(1.5, 3), (4, 7), (6, 12)]
-        streams = [[chance.uniform(*span) for span in shape] for _ in range(count)]
-        now, due = 0, {}
-        for n, (first, *rest) in enumerate(streams):
-            now += first / speed
-            texts = ["a" * round(seconds * LETTERS_PER_SECOND) for seconds in rest]
-            waits.append(pace_of(speed).head_start(first, texts, count, 1))
-            due[n], streams[n] = now + waits[-1] + first, rest
-        while due:
-            n = min(due, key=due.get)
-            seconds = streams[n].pop(0)
-            now += seconds / speed
-            assert now <= due[n]
-            due[n] += seconds
-            if not streams[n]:
-                del due[n]
-    assert min(waits) == 0 and max(waits) < MAX_HEAD_START_SECONDS
-
-
-def test_a_hopeless_stream_still_starts():
-    assert pace_of(0.1).head_start(2, ["a" * 300], 4, 1) == MAX_HEAD_START_SECONDS
+    assert pace.forecast(["a"], 1, 1) == []
+    pace.note("a" * 15, Cost(0.25, 1))
+    assert pace.forecast(["a" * 120], 2, 2) == [pytest.approx((MARGIN, 2))]
 
 
 class QuickWorker:
@@ -70,7 +79,7 @@ async def chunks_made_before_first_audio(streams, sentences):
     async def listen():
         plan = Plan(text="One more.\n\n" * sentences, language="en", engine="dummy")
         handover, pace = Counting(in_parts=False), Pace()
-        pace.note("a", 1000, 1)
+        pace.note("a", Cost(1000, 1))
         script, worker = Script(plan, Voice(), []), lambda: nullcontext(QuickWorker())
         run = asyncio.create_task(
             Run(script, Claim(True), handover, None, turns, pace, worker).to_end()

@@ -7,10 +7,11 @@ from asyncio import to_thread
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from voicebox.speech.handover import TAKES_AT_ONCE, Handover
-from voicebox.speech.head_start import Pace
+from voicebox.speech.head_start import Cost, Need, Pace, head_start
 from voicebox.speech.recorder import is_running_out, record
 from voicebox.speech.saved_takes import SavedTakes
 from voicebox.speech.script import Script
@@ -38,7 +39,8 @@ class Run:
         instruct = plan.instruct if script.model.follows_instructions else None
         try:
             async with aclosing(_reading_ahead(script.chunks(self.claim.live))) as chunks:
-                async for chunk, upcoming in chunks:
+                async for (chunk, *known), upcoming in chunks:
+                    self.claim.forecast = partial(self._forecast, [chunk, *known])
                     utterance = Utterance(
                         chunk.spoken.text, script.voice, plan.language, seed + position, position,
                         script.engine_speed, instruct, plan.options,
@@ -85,24 +87,28 @@ class Run:
                 started = time.monotonic()
                 take = Take.join([part async for part in parts])
                 making, speed = time.monotonic() - started, utterance.speed
-                self.pace.note(utterance.text, making * speed, take.audio.seconds * speed)
+                self.pace.note(utterance.text, Cost(making * speed, take.audio.seconds * speed))
                 yield take
 
     async def _give_head_start(self, take: Take, upcoming: Upcoming) -> None:
-        if rivals := self.turns.streams_in_need:
-            texts = (chunk.spoken.text for chunk in await upcoming)
-            speed = self.script.engine_speed
-            seconds = self.pace.head_start(take.audio.seconds, texts, 1 + rivals, speed)
-            self.handover.hold(seconds)
+        if others := self.turns.needs_of_waiting_streams:
+            own = Need(take.audio.seconds / self.script.stretch, self._forecast(await upcoming))
+            self.handover.hold(seconds := head_start(own, others))
             self.claim.add_audio(seconds)
+
+    def _forecast(self, chunks: list[Chunk]) -> list[Cost]:
+        texts = (chunk.spoken.text for chunk in chunks)
+        return self.pace.forecast(texts, self.script.engine_speed, self.script.stretch)
 
     def _hand_over(self, chunk: Chunk, take: Take) -> None:
         self.claim.add_audio(take.audio.seconds / self.script.stretch)
         self.handover.put(chunk, take)
 
 
-async def _reading_ahead(chunks: Iterator[Chunk]) -> AsyncGenerator[tuple[Chunk, Upcoming], None]:
-    """Each chunk and the few after it, which are prepared while the engine says it."""
+async def _reading_ahead(
+    chunks: Iterator[Chunk],
+) -> AsyncGenerator[tuple[list[Chunk], Upcoming], None]:
+    """Each chunk with those known to follow it. More are prepared while the engine says it."""
 
     def topped_up(known: list[Chunk], count: int) -> list[Chunk]:
         return [*known, *islice(chunks, count - len(known))]
@@ -111,7 +117,7 @@ async def _reading_ahead(chunks: Iterator[Chunk]) -> AsyncGenerator[tuple[Chunk,
     while ahead:
         upcoming = asyncio.create_task(to_thread(topped_up, ahead[1:], TAKES_AT_ONCE - 1))
         try:
-            yield ahead[0], upcoming
+            yield ahead, upcoming
             ahead = await upcoming
         finally:
             upcoming.cancel()

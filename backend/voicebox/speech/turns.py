@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 
 from voicebox.errors import Busy
+from voicebox.speech.head_start import Cost, Need
 
 # Nobody is listening to a job yet, so a stream may get this far ahead of its listener first.
 JOB_SLACK_SECONDS = 15
@@ -17,6 +18,7 @@ class Claim:
 
     def __init__(self, live: bool) -> None:
         self.live = live
+        self.forecast: Callable[[], list[Cost]] = list  # Of the chunks that it will ask for next.
         self._runs_out = time.monotonic()
 
     @property
@@ -36,10 +38,9 @@ class Turns:
         self._waiting: dict[Claim, asyncio.Event] = {}
 
     @property
-    def streams_in_need(self) -> int:
-        """Those that wait for a turn, and are not far ahead of their listeners."""
-        soon = time.monotonic() + JOB_SLACK_SECONDS
-        return sum(claim.live and claim.due < soon for claim in self._waiting)
+    def needs_of_waiting_streams(self) -> list[Need]:
+        now = time.monotonic()
+        return [Need(claim.due - now, claim.forecast()) for claim in self._waiting if claim.live]
 
     def admit_listener(self) -> None:
         """A stream whose listener has paused waits for no turn, and so keeps nobody out."""
