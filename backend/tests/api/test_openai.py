@@ -120,7 +120,8 @@ def test_sound_arrives_before_the_rest_is_made(client, api, name):
     with client.audio.speech.with_streaming_response.create(
         input=TEXT, model="tts-1", voice=api.preset(), response_format=name, extra_body=stuck
     ) as response:
-        assert seconds(next(response.iter_bytes(4000)), name) > 0.05
+        size = 500 if name == "aac" else 4000  # It spends few bytes on a tone.
+        assert seconds(next(response.iter_bytes(size)), name) > 0.05
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -44,7 +44,9 @@ class Encoder:
     def __init__(self, form: Format, destination: BinaryIO | Outlet, rate: int) -> None:
         options = CONTAINER_OPTIONS | form.options
         self._container = av.open(destination, "w", form.container, container_options=options)
-        stream = self._container.add_stream(form.codec, rate=form.rate or rate, layout="mono")
+        stream = self._container.add_stream(
+            form.codec, form.rate or rate, dict(form.codec_options), layout="mono"
+        )
         assert isinstance(stream, av.AudioStream)
         if form.bit_rate:
             stream.bit_rate = form.bit_rate

@@ -31,18 +31,19 @@ class Leveller:
         self._energy += audio.seconds * 10 ** (loudness / 10)
         self._seconds += audio.seconds
         gain = TARGET_LUFS - 10 * np.log10(self._energy / self._seconds)
-        return normalize(audio, loudness + gain)
+        return normalize(audio, loudness + gain, loudness)
 
 
-def normalize(audio: Audio, target: float = TARGET_LUFS) -> Audio:
+def normalize(audio: Audio, target: float = TARGET_LUFS, known: float | None = None) -> Audio:
+    """`known` is its loudness, if that has been measured."""
     for _ in range(ROUNDS):
-        shortfall = target - measure_loudness(audio)
+        shortfall = target - (measure_loudness(audio) if known is None else known)
         if not TOLERANCE_LU < abs(shortfall) < np.inf:
             break
         audio = Audio(audio.samples * np.float32(10 ** (shortfall / 20)), audio.rate)
         if np.abs(audio.samples).max() <= PEAK_CEILING:
             break
-        audio = _dip_around_peaks(audio)
+        audio, known = _dip_around_peaks(audio), None
     return limit_peak(audio, PEAK_CEILING)
 
 
