@@ -24,7 +24,7 @@ class PiperEngine:
     description = "onnxruntime"
 
     def __init__(self, context: Context) -> None:
-        self._folder = context.model_folder
+        self._folder, self._cache = context.model_folder, context.cache_folder
 
     def prepare(self, voice: Voice) -> PiperVoice:
         config_file, model_file = (self._folder / name for name in voice.files)
@@ -35,7 +35,7 @@ class PiperEngine:
                 f"The Piper voice {voice.preset} needs the {config.phoneme_type.value} "
                 "phonemiser, which this server does not have"
             )
-        return PiperVoice(SeededSession(model_file), config)
+        return PiperVoice(SeededSession(model_file, self._cache), config)
 
     def speak(self, utterance: Utterance, voice: PiperVoice) -> Iterator[Take]:
         voice.session.seed(utterance.seed)
