@@ -60,4 +60,6 @@ def _session(graph: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = int(os.environ.get(THREADS, "").partition(",")[0] or 0)
     options.enable_mem_pattern = False  # It plans memory for a shape, and no two texts share one.
+    # Its threads would go on spinning while the server levels and encodes what they made.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
