@@ -9,12 +9,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import httpx
 import numpy as np
+from texts import SENTENCES
 
-from gate.client import checked
-from gate.options import add_binary, find_binary
+from gate.client import await_outcome, checked, create_cloned_profile
+from gate.options import Reference, add_binary, find_binary
 from gate.server import running
 from voicebox.audio.decode import decode
 from voicebox.audio.encode import encode_wav
@@ -40,6 +42,10 @@ def features(http: httpx.Client, wav: bytes, seconds: int) -> dict[str, Callable
         body = {"effects_chain": [CHAINS[name]]}
         return lambda: checked(http.post(f"/effects/preview/{clip}", json=body))
 
+    def add_sample() -> None:
+        profile = post("/profiles", json={"name": uuid4().hex, "language": "en"})["id"]
+        post(f"/profiles/{profile}/samples", files=upload, data={"reference_text": "Words."})
+
     upload = {"file": ("speech.wav", wav)}
     clip, story = (
         post("/generate/import", files=upload)["id"],
@@ -54,8 +60,13 @@ def features(http: httpx.Client, wav: bytes, seconds: int) -> dict[str, Callable
         "Export a story": lambda: get(f"/stories/{story}/export-audio"),
         "Export an archive": lambda: get(f"/history/{clip}/export"),
         "Import an archive": lambda: post("/history/import", files=archive),
+        "A page of history": lambda: get("/history"),
     }
     if seconds <= LONGEST_SAMPLE_SECONDS:
+        timed["Add a sample"] = add_sample
+        timed["Transcribe"] = lambda: post(
+            "/transcribe", files=upload, data={"model": "base", "language": "en"}
+        )
         timed["Capture"] = lambda: post(
             "/captures", files=upload, data={"stt_model": "base", "language": "en"}
         )
@@ -71,9 +82,21 @@ def median_seconds(work: Callable[[], object]) -> float:
     return statistics.median(times[1:])
 
 
+def time_cloning(http: httpx.Client, speech: Path) -> None:
+    """Voicebox cannot clone with Kokoro, so there is no peer."""
+    text = speech.with_suffix(".txt").read_text("utf-8")
+    body = {"profile_id": create_cloned_profile(http, Reference(speech, text)), "engine": "kokoro"}
+    for name in ("A Kokoro clone's first job, with its fit", "Its next job"):
+        started = time.perf_counter()
+        job = checked(http.post("/generate", json=body | {"text": SENTENCES[1]})).json()
+        outcome = await_outcome(http, job["id"], 1800)
+        assert outcome and outcome["status"] == "completed", outcome
+        print(f"{name}: {time.perf_counter() - started:.1f} s", flush=True)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("speech", type=Path, help="a recording, which is repeated to each length")
+    parser.add_argument("speech", type=Path, help="a recording, with its words in a .txt beside it")
     parser.add_argument("--peer", help="the address of a Voicebox 0.5.0 whose data may be added to")
     add_binary(parser)
     options = parser.parse_args()
@@ -94,6 +117,7 @@ def main() -> int:
                     f"; Voicebox {t * 1000:.0f} ms, ratio {t / ours:.2f}" for t in theirs
                 )
                 print(f"{name}, {length}: {ours * 1000:.0f} ms{beside}", flush=True)
+        time_cloning(clients[0], options.speech)
     return 0
 
 
