@@ -17,6 +17,10 @@ NUMBER = (
 )
 CURRENCY = r"(?P<unit>[€£]|R?\$)"
 CENTS = "¢"
+# A million and its like are nouns: "un millón de euros".
+MILLIONS = regex.compile(
+    r"(?:ll[oó]n(?:es)?|lli(?:on|ard)s?|li(?:one|oni|ardo|ardi)|lh(?:ão|ões))$"
+)
 
 
 class Reader:
@@ -80,6 +84,8 @@ class Reader:
 
     def _counted(self, amount: str, unit: str) -> str:
         noun = _in_number(self._words.units[unit], amount == self._named(1))
+        if (of := self._words.of) and unit != "%" and MILLIONS.search(amount):
+            noun = f"d'{noun}" if self._words.code == "fr" and noun[0] == "e" else f"{of} {noun}"
         return f"{_agreeing(amount, self._words.before_noun)} {noun}"
 
     def _measure(self, match: Match) -> str:

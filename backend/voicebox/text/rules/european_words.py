@@ -39,6 +39,7 @@ class Vocabulary:
     # The last word of a number, where it changes before a unit or as an hour.
     before_noun: dict[str, str]
     as_hour: dict[str, str]
+    of: str = ""  # Between millions and what they count.
     ordinal_mark: str = r"\.?[ºª]"
     last_ordinal_day: int = 1
     inflect: Callable[[str, Match], str] = _by_mark
@@ -47,6 +48,7 @@ class Vocabulary:
 VOCABULARIES = {
     "es": Vocabulary(
         code="es",
+        of="de",
         marks=table(
             """. punto, / barra, @ arroba, - guion, _ guion bajo, – a, − menos, & y, + más,
             = igual a, ¢ con"""
@@ -74,6 +76,7 @@ VOCABULARIES = {
     ),
     "fr": Vocabulary(
         code="fr",
+        of="de",
         marks=table(
             """. point, / slash, @ arobase, - tiret, _ tiret bas, – à, − moins, & et, + plus,
             = égale, ¢ et"""
@@ -102,6 +105,7 @@ VOCABULARIES = {
     ),
     "it": Vocabulary(
         code="it",
+        of="di",
         marks=table(
             """. punto, / barra, @ chiocciola, - trattino, _ trattino basso, – a, − meno, & e,
             + più, = uguale a, ¢ e"""
@@ -129,6 +133,7 @@ VOCABULARIES = {
     ),
     "pt": Vocabulary(
         code="pt_BR",
+        of="de",
         marks=table(
             """. ponto, / barra, @ arroba, - hífen, _ sublinhado, – a, − menos, & e, + mais,
             = igual a, ¢ e"""
