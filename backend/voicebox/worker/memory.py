@@ -12,8 +12,9 @@ M_MMAP_THRESHOLD = -3
 SETTINGS = {
     # By default glibc hands each large tensor back to the kernel, and faults the next one in again.
     "MALLOC_MMAP_THRESHOLD_": str(HEAP_BLOCK_BYTES),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    # Its small-block caches would keep slivers beside aligned tensors, which split the free space.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
     # oneDNN and torch each keep a kernel for 1,024 shapes, and every chunk brings new ones.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
     "LRU_CACHE_CAPACITY": "64",
@@ -24,7 +25,7 @@ SETTINGS = {
 ALLOWED_GROWTH_BYTES = 2**30
 WORK_BETWEEN_RELEASES_SECONDS = 20
 # Longer than the wait between the chunks of one text.
-IDLE_SECONDS = 0.5
+IDLE_SECONDS = 1
 
 
 @contextmanager
