@@ -94,7 +94,7 @@ def run(*arguments: str) -> None:
 
 
 def fetch_models() -> None:
-    call("scripts/fetch_models.py")
+    measure(DEVELOPMENT, ROOT / "scripts/fetch_models.py")
 
 
 def test(*arguments: str) -> None:

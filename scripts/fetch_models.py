@@ -11,13 +11,14 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from stand_ins.small_chat import SMALL_CHAT_MODEL
 from voicebox.errors import DownloadFailed
 from voicebox.files import write_atomically
 from voicebox.folders import find_folders
-from voicebox.models.catalogue import KOKORO, PIPER
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Model
-from voicebox.models.llms import SMALL_CHAT_MODEL
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 from voicebox.models.store import ModelStore
 from voicebox.models.whisper import DEFAULT_WHISPER
 

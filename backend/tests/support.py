@@ -21,10 +21,10 @@ import pytest
 from gate import client
 from gate.server import Server
 from voicebox.audio.decode import decode
-from voicebox.audio.encode import encode_wav
 from voicebox.folders import find_folders
 from voicebox.models.store import ModelStore
 from voicebox.utterance import Audio
+from wav_file import encode_wav
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(sys.executable).with_name("voicebox-server" + (".exe" if os.name == "nt" else ""))

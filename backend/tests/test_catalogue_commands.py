@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from support import PROGRAM
-from voicebox.models.catalogue import PIPER
+from voicebox.models.piper import PIPER
 from voicebox.models.store import ModelStore
 
 MODEL = PIPER.model(None)

@@ -6,7 +6,7 @@ import pytest
 from voicebox.errors import VoiceboxError
 from voicebox.library.database import DATABASE_FILE, Database, insert
 from voicebox.library.migrations import MIGRATIONS
-from voicebox.models.catalogue import DummyOptions
+from voicebox.models.dummy import DummyOptions
 
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
 SECOND = "ALTER TABLE notes ADD stars DEFAULT 3"

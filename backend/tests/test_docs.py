@@ -11,7 +11,7 @@ import pytest
 from stand_ins.inputs import TRANSCRIPT, recording
 from stand_ins.models import fill
 from support import ROOT, Api, environment, installed, serving, wav
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.models.whisper import DEFAULT_WHISPER
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -13,7 +13,7 @@ from gate.rows import ROWS, TEXT, Row, select
 from gate.run import main
 from gate.words import check_words
 from support import PROGRAM, installed, tone, wav
-from voicebox.models.catalogue import PIPER
+from voicebox.models.piper import PIPER
 from voicebox.models.whisper import DEFAULT_WHISPER
 
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support import installed, read_wav, tone, wav
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.models.whisper import WHISPERS
 
 HTML = '<img src=x onerror="window.hacked=1">'

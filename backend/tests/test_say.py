@@ -9,7 +9,8 @@ import pytest
 from support import PROGRAM, decoded, installed, read_wav, tone, wav
 from voicebox.commands.text_input import read_text
 from voicebox.errors import InvalidInput
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 
 DUMMY = ("--engine", "dummy", "--seed", "1")
 

@@ -14,7 +14,7 @@ from voicebox.audio.edit import trim_silence
 from voicebox.engines.base import Context
 from voicebox.engines.kokoro.engine import KokoroEngine
 from voicebox.folders import find_folders
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.models.store import ModelStore
 from voicebox.nn.tiled_conv import packed_product
 from voicebox.utterance import Utterance, Voice

@@ -19,8 +19,8 @@ from gate.client import await_outcome, checked, create_cloned_profile
 from gate.options import Reference, add_binary, find_binary
 from gate.server import running
 from voicebox.audio.decode import decode
-from voicebox.audio.encode import encode_wav
 from voicebox.utterance import Audio
+from wav_file import encode_wav
 
 RATE, ROUNDS = 24_000, 3
 LENGTHS = {"8 s": 8, "90 s": 90}

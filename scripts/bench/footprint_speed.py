@@ -17,7 +17,7 @@ from texts import add_texts
 from gate import client
 from gate.options import add_binary, find_binary
 from gate.server import Server, running
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.worker.memory import IDLE_SECONDS
 
 MB = 10**6

@@ -20,7 +20,8 @@ from gate.client import await_outcome, checked, create_preset_profile
 from gate.options import add_binary, find_binary
 from gate.server import Server, running
 from voicebox.folders import find_folders
-from voicebox.models.catalogue import KOKORO, PIPER, PIPER_DEFAULT
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER, PIPER_DEFAULT
 from voicebox.models.store import ModelStore
 
 OPENAI_FORMATS = ("pcm", "wav", "flac", "mp3", "opus", "aac")

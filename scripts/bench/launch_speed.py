@@ -14,7 +14,7 @@ from texts import SENTENCES
 from gate import client
 from gate.options import add_binary, find_binary
 from gate.server import new_user, running
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 
 ROUNDS = 5
 PLAIN = ROOT / "build/plain"

@@ -8,7 +8,7 @@ from sides import VOICE, through_server
 
 from gate import client
 from gate.server import Server, running
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 
 TIMES = 10
 # Of the long run's time for each copy of the text, and of its peak memory, to the short run's.

@@ -11,7 +11,7 @@ from kokoro_onnx import Kokoro
 from sides import ROOT, VOICE, Timed
 
 from voicebox.folders import find_folders
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.models.store import ModelStore
 from voicebox.utterance import Audio
 

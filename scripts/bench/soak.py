@@ -23,7 +23,9 @@ from gate.options import add_binary, find_binary
 from gate.server import HOST, Server, running
 from stress.folder import check_rows_and_files
 from stress.user import PATIENCE_SECONDS, User
-from voicebox.models.catalogue import DUMMY, KOKORO, PIPER
+from voicebox.models.dummy import DUMMY
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 
 SHARES = ((DUMMY, 6), (KOKORO, 2), (PIPER, 2))
 HEALTH_P99_MS = 50

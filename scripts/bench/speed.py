@@ -21,7 +21,7 @@ from gate import client
 from gate.options import add_binary, find_binary
 from gate.server import running
 from voicebox.audio.edit import trim_silence
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 
 OURS = "ours"
 # Against `kokoro-onnx`, and against the others. float32 is what a processor without VNNI runs.

@@ -18,11 +18,11 @@ from gate.options import add_binary, find_binary
 from gate.server import running
 from gate.words import word_errors, words
 from voicebox.audio.decode import decode
-from voicebox.audio.encode import encode_wav
 from voicebox.hearing import HEARING_RATE, MAX_HEARD_SECONDS
 from voicebox.models.whisper import WHISPERS
 from voicebox.text.passages import spoken_form
 from voicebox.utterance import Audio
+from wav_file import encode_wav
 
 TARGET = 2
 

@@ -12,11 +12,12 @@ import transformers
 from comparisons import Comparisons
 
 from stand_ins import chat as stand_in
+from stand_ins.small_chat import SMALL_CHAT_MODEL
 from voicebox.chatting import Chat
 from voicebox.engines.base import Context
 from voicebox.engines.chat.engine import TOP_K, TOP_P, ChatModel
 from voicebox.folders import find_folders
-from voicebox.models.llms import LLMS, SMALL_CHAT_MODEL
+from voicebox.models.llms import LLMS
 from voicebox.models.store import ModelStore
 from voicebox.nn.formats import PACKED_FLOAT32
 

@@ -19,7 +19,7 @@ from voicebox.engines.base import Context
 from voicebox.engines.kokoro.engine import KokoroEngine
 from voicebox.engines.kokoro.vocoder import SAMPLE_RATE
 from voicebox.folders import find_folders
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.models.store import ModelStore
 from voicebox.nn.precision import FLOAT32, native_precisions
 from voicebox.utterance import Audio, Voice

@@ -10,7 +10,8 @@ import support
 from gate import client
 from gate.words import word_errors
 from support import RATE, decoded, encode, environment, installed
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 from voicebox.models.whisper import DEFAULT_WHISPER
 
 SAMPLE = "The children walked to school in the morning. Nobody wanted to miss the first lesson."

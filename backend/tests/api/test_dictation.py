@@ -2,8 +2,9 @@
 
 import pytest
 
+from stand_ins.small_chat import SMALL_CHAT_MODEL
 from support import Api, encode, installed, plain_words, serving, shared, tone, wav
-from voicebox.models.llms import DEFAULT_LLM, LLMS, SMALL_CHAT_MODEL
+from voicebox.models.llms import DEFAULT_LLM, LLMS
 from voicebox.models.store import ModelStore
 from voicebox.models.whisper import DEFAULT_WHISPER
 

@@ -8,7 +8,8 @@ import openai
 import pytest
 
 from support import RATE, decoded, installed, read_wav
-from voicebox.models.catalogue import KOKORO, OPENAI_VOICES, PIPER
+from voicebox.models.kokoro import KOKORO, OPENAI_VOICES
+from voicebox.models.piper import PIPER
 
 TEXT = "The ferry leaves at dawn. Bring a coat."
 FORMATS = {

@@ -12,7 +12,8 @@ import pytest
 from support import installed, shared, tone, wav
 from voicebox.api.operations import Operation
 from voicebox.app import RESOURCES
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 from voicebox.models.store import ModelStore
 
 CHECKS = (

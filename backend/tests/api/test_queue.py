@@ -10,7 +10,8 @@ import pytest
 
 from gate.server import wait_until
 from support import installed, processor_seconds
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 
 SLOW = {"delay_seconds": 60}
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from support import decoded, installed, read_wav
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 
 SENTENCE = "Abc " + "abc " * 22 + "abc. "
 

@@ -9,7 +9,8 @@ from faster_whisper.tokenizer import _LANGUAGE_CODES
 
 from gate.words import word_errors, words
 from support import RATE, decoded, encode, installed, processor_seconds, shared, tone, wav
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 from voicebox.models.whisper import DEFAULT_WHISPER, HEARD_LANGUAGES
 from voicebox.speech.sample_texts import are_alike
 from voicebox.text.passages import spoken_form

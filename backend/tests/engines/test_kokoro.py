@@ -9,7 +9,7 @@ from voicebox.engines.base import Context
 from voicebox.engines.kokoro.checkpoint import load_weights
 from voicebox.engines.kokoro.engine import MAX_TOKENS, KokoroEngine
 from voicebox.errors import EngineFailed
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.nn.precision import FLOAT32, native_precisions
 from voicebox.utterance import Utterance, Voice
 

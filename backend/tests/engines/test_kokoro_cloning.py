@@ -17,7 +17,7 @@ from voicebox.engines.kokoro.cloning import fit, gradients, spectra
 from voicebox.engines.kokoro.engine import KokoroEngine
 from voicebox.engines.kokoro.styled import Snake
 from voicebox.errors import EngineFailed
-from voicebox.models.catalogue import KOKORO
+from voicebox.models.kokoro import KOKORO
 from voicebox.nn.conv import Convolution, identity
 from voicebox.nn.precision import FLOAT32, fastest
 from voicebox.utterance import Recording, Utterance, Voice

@@ -8,7 +8,7 @@ import numpy as np
 from support import installed
 from voicebox.engines.base import Context
 from voicebox.engines.piper.engine import PiperEngine
-from voicebox.models.catalogue import PIPER, PIPER_DEFAULT
+from voicebox.models.piper import PIPER, PIPER_DEFAULT
 from voicebox.utterance import Utterance, Voice
 
 

@@ -7,7 +7,8 @@ import pytest
 from support import installed, read_wav, silences
 from voicebox.audio.loudness import TARGET_LUFS
 from voicebox.audio.meter import measure_loudness
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 
 TEXT = "The ferry leaves at dawn."
 

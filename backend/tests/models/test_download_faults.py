@@ -11,8 +11,8 @@ import pytest
 from support import environment
 from voicebox.errors import DownloadFailed
 from voicebox.models import hub as hub_client
-from voicebox.models.catalogue import PIPER
 from voicebox.models.downloads import Downloads
+from voicebox.models.piper import PIPER
 from voicebox.models.store import ModelStore
 
 MODEL = replace(PIPER.model(None), voice_files=("weights",))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support import installed, read_wav
-from voicebox.models.catalogue import KOKORO, PIPER
+from voicebox.models.kokoro import KOKORO
+from voicebox.models.piper import PIPER
 from voicebox.models.store import ModelStore
 
 PIPER_MODEL, KOKORO_MODEL = PIPER.model(None), KOKORO.model(None)

@@ -12,7 +12,7 @@ from voicebox.audio.decode import decode
 from voicebox.audio.loudness import PEAK_CEILING, TARGET_LUFS
 from voicebox.audio.meter import measure_loudness
 from voicebox.errors import EngineFailed, Overran
-from voicebox.models.catalogue import DUMMY
+from voicebox.models.dummy import DUMMY
 from voicebox.speech.mastering import Mastering
 from voicebox.speech.plan import Plan
 from voicebox.speech.recorder import record

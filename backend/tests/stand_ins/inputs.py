@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voicebox.audio.encode import encode_wav
 from voicebox.utterance import Audio, Recording
+from wav_file import encode_wav
 
 RATE = 24_000
 TRANSCRIPT = "A quick brown fox jumps over the lazy dog."

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from voicebox.errors import EngineFailed
-from voicebox.models.catalogue import DUMMY
+from voicebox.models.dummy import DUMMY
 from voicebox.utterance import Utterance, Voice
 from voicebox.worker import client
 from voicebox.worker.client import Worker

@@ -8,7 +8,9 @@ import pytest
 
 from gate.server import wait_until
 from support import installed
-from voicebox.models.catalogue import DUMMY, PIPER, QWEN
+from voicebox.models.catalogue import QWEN
+from voicebox.models.dummy import DUMMY
+from voicebox.models.piper import PIPER
 from voicebox.models.store import ModelStore
 from voicebox.settings import Limits
 from voicebox.worker.pool import Loadable, Workers

@@ -17,8 +17,9 @@ from voicebox.api.responses import EVENTS, Json, ignored_header, openai_error, o
 from voicebox.api.services import Services, services
 from voicebox.audio.formats import AUDIO_TYPES, FORMATS, Format
 from voicebox.errors import NotFound, NothingToSpeak, VoiceboxError
-from voicebox.models.catalogue import ENGINES, LISTED_ENGINES, OPENAI_VOICES
+from voicebox.models.catalogue import ENGINES, LISTED_ENGINES
 from voicebox.models.entries import Engine, Language
+from voicebox.models.kokoro import OPENAI_VOICES
 from voicebox.models.presets import presets_at_hand
 from voicebox.models.whisper import OPENAI_LISTENERS, WHISPERS
 from voicebox.speech.admission import checked_plan
@@ -105,10 +106,8 @@ async def _speech(
         speed=body.speed or 1,
         **body.model_dump(include={"language", "seed", "normalize_text", "options"}),
     )
-    downloads, name = (
-        app.pipeline.downloads,
-        body.voice.id if isinstance(body.voice, VoiceIn) else body.voice,
-    )
+    downloads = app.pipeline.downloads
+    name = body.voice.id if isinstance(body.voice, VoiceIn) else body.voice
     profile = await named_voice(downloads, app.library, name, engine, wanted)
     try:
         plan = await checked_plan(app.pipeline, app.library, wanted, profile)
@@ -139,10 +138,8 @@ async def _events(pieces: AsyncGenerator[Piece, None], form: Format) -> AsyncGen
         async with aclosing(encoded(pieces, form)) as parts:
             async for content, timings in parts:
                 if content or timings:
-                    audio, public = (
-                        base64.b64encode(content).decode(),
-                        [t.public() for t in timings],
-                    )
+                    audio = base64.b64encode(content).decode()
+                    public = [timing.public() for timing in timings]
                     delta = {"type": "speech.audio.delta", "audio": audio, "timings": public}
                     yield openai_event(delta)
                     started = True

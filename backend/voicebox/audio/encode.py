@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import av
 import numpy as np
 
-from voicebox.audio.formats import FORMATS, Format
+from voicebox.audio.formats import Format
 from voicebox.audio.frames import frame_of
 from voicebox.utterance import Audio, Samples
 
@@ -91,14 +91,6 @@ class Encoder:
         sounding = np.flatnonzero(np.abs(self._held) > INAUDIBLE)
         silent = len(self._held) - (sounding[-1] + 1 if len(sounding) else 0)
         return int(min(wanted, silent))
-
-
-def encode_wav(audio: Audio) -> bytes:
-    """Mono 16-bit PCM."""
-    encoder = Encoder(FORMATS["wav"], buffer := io.BytesIO(), audio.rate)
-    encoder.write(audio)
-    encoder.close()
-    return buffer.getvalue()
 
 
 def _chapter_list(chapters: Sequence[tuple[str, float]], seconds: float) -> list["Chapter"]:

@@ -30,11 +30,3 @@ LLMS = {
 }
 DEFAULT_LLM = LLMS["0.6B"]
 DOWNLOAD_MB = {"0.6B": 1400, "1.7B": 3500, "4B": 8000}
-# Not offered to users: the tests put it in Qwen3's place, to see real replies.
-SMALL_CHAT_MODEL = Model(
-    name="smollm2-135m",
-    display_name="SmolLM2 135M",
-    repo="HuggingFaceTB/SmolLM2-135M-Instruct",
-    revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
-    files=DEFAULT_LLM.files,
-)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from voicebox.errors import InvalidInput
-from voicebox.models.catalogue import KOKORO, LISTED_ENGINES
+from voicebox.models.catalogue import LISTED_ENGINES
 from voicebox.models.entries import Engine, Model
+from voicebox.models.kokoro import KOKORO
 from voicebox.models.store import ModelStore
 from voicebox.speech.recordings import check_length
 from voicebox.utterance import Recording

@@ -6,9 +6,10 @@ from dataclasses import replace
 from voicebox.errors import InvalidInput
 from voicebox.library.library import Library
 from voicebox.library.profiles import Profile, ProfileDraft
-from voicebox.models.catalogue import DEFAULT_ENGINE, ENGINES, OPENAI_VOICES
+from voicebox.models.catalogue import DEFAULT_ENGINE, ENGINES
 from voicebox.models.downloads import Downloads
 from voicebox.models.entries import Engine
+from voicebox.models.kokoro import OPENAI_VOICES
 from voicebox.models.presets import is_blend
 from voicebox.speech.plan import SpeechRequest
 from voicebox.speech.voices import DEFAULT_LANGUAGE, preset_profile

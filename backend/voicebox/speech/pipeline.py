@@ -107,10 +107,8 @@ class Pipeline:
             await asyncio.wait([recording])
 
     def loadable(self, model: Model, module: str, uses_gpu: bool = False) -> Loadable:
-        folder, cache = (
-            self.store.snapshot(model),
-            self._folders.converted(model.name, model.revision),
-        )
+        folder = self.store.snapshot(model)
+        cache = self._folders.converted(model.name, model.revision)
         return Loadable(model.name, module, folder, cache, model.memory_mb, uses_gpu)
 
     async def remove(self, model: Model) -> None:

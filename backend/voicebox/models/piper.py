@@ -3,7 +3,7 @@
 import json
 import re
 
-from voicebox.models.entries import Preset, PresetIndex
+from voicebox.models.entries import Engine, Model, Preset, PresetIndex
 
 VOICE_ID = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<name>\w+)-(?P<quality>\w+)")
 
@@ -21,3 +21,23 @@ def _parse_index(content: bytes) -> tuple[Preset, ...]:
 
 
 PIPER_INDEX = PresetIndex("voices.json", _parse_index, piper_preset)
+PIPER_DEFAULT = PIPER_INDEX.from_id("en_US-ljspeech-medium")
+assert PIPER_DEFAULT is not None
+PIPER = Engine(
+    name="piper",
+    module="voicebox.engines.piper.engine",
+    models=(
+        Model(
+            name="piper",
+            display_name="Piper",
+            repo="rhasspy/piper-voices",
+            revision="787e2bde51f316fdd6727dbe37b765f37c766413",
+            voice_files=PIPER_DEFAULT.files,
+            memory_mb=700,
+        ),
+    ),
+    preset_index=PIPER_INDEX,
+    default_preset=PIPER_DEFAULT.voice_id,
+    monolingual_presets=True,
+    sentence_at_a_time=True,
+)
