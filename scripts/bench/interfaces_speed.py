@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from random import Random
 
 from mcp import Client
 from piper import PiperVoice
@@ -79,9 +80,10 @@ def piper_itself(scratch: Path) -> dict[str, Speak]:
 
 
 def mean_seconds(sides: dict[str, Speak], texts: Sequence[str]) -> dict[str, float]:
-    totals = dict.fromkeys(sides, 0.0)
+    """In changing order, as whoever follows a command finds the caches cold."""
+    totals, chance = dict.fromkeys(sides, 0.0), Random(0)
     for text in texts:
-        for name, speak in sides.items():
+        for name, speak in chance.sample(list(sides.items()), len(sides)):
             time.sleep(SETTLE_SECONDS)
             started = time.perf_counter()
             speak(text)
