@@ -60,7 +60,8 @@ def test_onnxruntime_keeps_no_telemetry(say, tmp_path, without_kokoro, monkeypat
     home = tmp_path / "home"
     home.mkdir()
     assert say("Hello", "--engine", "piper", HOME=str(home), **without_kokoro).returncode == 0
-    assert not list(home.rglob("*"))
+    (kept,) = home.glob(".cache/voicebox-server/models/piper-*/*/*.onnx")
+    assert set(home.rglob("*")) <= {kept, kept.with_name("convert.lock"), *kept.parents}
 
 
 def test_a_profile_sounds_as_it_does_through_the_running_server(say, tmp_path, start_api):
