@@ -4,12 +4,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from voicebox.files import remove_partial_files, write_atomically
+from voicebox.engines.converted import keep_converted
 
 # Part of the cached file's name: raise it whenever the conversion's result changes.
 LAYOUT_VERSION = 1
@@ -76,10 +75,7 @@ def load_weights(onnx_file: Path, cache: Path) -> dict[str, Tensor]:
     from voicebox.engines.kokoro.onnx_weights import recover_weights
 
     weights = convert(recover_weights(onnx_file))
-    # On a full or read-only disk, each load converts them again.
-    with suppress(OSError), FileLock(cache / "convert.lock"):
-        remove_partial_files(cache)
-        write_atomically(converted, save(weights))
+    keep_converted(converted, save(weights))
     return weights
 
 

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from filelock import FileLock
 
-from voicebox.files import remove_partial_files, write_atomically
+from voicebox.engines.converted import keep_converted
 from voicebox.process import THREADS
 
 NOISE_INPUT = "noise_table"
@@ -40,19 +39,15 @@ class SeededSession:
 
 def _rewritten_session(path: Path, cache: Path) -> onnxruntime.InferenceSession:
     """The rewritten graph is kept, as importing `onnx` takes longer than the rest of a load."""
-    state, folder = path.stat(), cache / path.stem
-    kept = folder / f"{LAYOUT_VERSION}-{state.st_size}-{state.st_mtime_ns}.onnx"
+    state = path.stat()
+    kept = cache / path.stem / f"{LAYOUT_VERSION}-{state.st_size}-{state.st_mtime_ns}.onnx"
     with suppress(Exception):  # Missing or damaged. onnxruntime's errors share no narrower class.
         return _session(kept)
     from voicebox.engines.piper.noise_table import with_noise_table
 
     graph = with_noise_table(path, NOISE_INPUT, NOISE_LENGTH)
     session = _session(graph)
-    with suppress(OSError), FileLock(folder / "convert.lock"):
-        remove_partial_files(folder)
-        for outdated in folder.glob("*.onnx"):
-            outdated.unlink()
-        write_atomically(kept, graph)
+    keep_converted(kept, graph)
     return session
 
 
