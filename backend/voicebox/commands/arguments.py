@@ -111,7 +111,7 @@ def _define_say(say: argparse.ArgumentParser) -> None:
     add("--instruct", help="how to speak, for the engines that follow instructions")
     add("--no-normalize-text", dest="normalize_text", action="store_false", help="read it as typed")
     add("--encoding", default="utf-8", help="of a file that has no byte order mark")
-    add("--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are")
+    _define_profiles_folder(say)
     _define_device(say, argparse.SUPPRESS)
 
 
@@ -122,7 +122,7 @@ def _define_clone(clone: argparse.ArgumentParser) -> None:
     add("--text", action="append", default=[], help="what each says; default: it is transcribed")
     add("--language", help="default: the one that is heard")
     add("--add", action="store_true", help="add them to the profile of that name")
-    add("--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are")
+    _define_profiles_folder(clone)
     _define_device(clone, argparse.SUPPRESS)
 
 
@@ -130,7 +130,14 @@ def _define_voices(voices: argparse.ArgumentParser) -> None:
     add = voices.add_argument
     add("--engine", help="only this engine's, with those that are not downloaded")
     add("--language", help="only this language's")
-    add("--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are")
+    _define_profiles_folder(voices)
+
+
+def _define_profiles_folder(command: argparse.ArgumentParser) -> None:
+    """With no default, so that one given before the command stands."""
+    command.add_argument(
+        "--data-dir", type=Path, default=argparse.SUPPRESS, help="where profiles are"
+    )
 
 
 def _define_models(models: argparse.ArgumentParser) -> None:
