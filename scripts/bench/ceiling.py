@@ -4,11 +4,10 @@ import math
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from sides import VOICE
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch import Tensor, nn
 
 from voicebox.audio.edit import trim_silence
 from voicebox.engines.base import Context
@@ -16,38 +15,37 @@ from voicebox.engines.kokoro.engine import KokoroEngine
 from voicebox.folders import find_folders
 from voicebox.models.kokoro import KOKORO
 from voicebox.models.store import ModelStore
-from voicebox.nn.tiled_conv import packed_product
+from voicebox.nn.linear import PackedLinear
+from voicebox.nn.tiled_conv import TiledConv
 from voicebox.utterance import Utterance, Voice
 
-# The LSTMs and attention, which do about 2% of the products, are not counted.
-PRODUCTS = {"bmm", "mm", "matmul", "_linear_pointwise", "qlinear_pointwise"}
 ROWS, WIDTH, TRIES = 4096, 512, 30
 
 
-class ProductCounter(TorchDispatchMode):
-    def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.operations: Counter[torch.dtype] = Counter()
+def count_products(network: nn.Module) -> Counter[torch.dtype]:
+    """It grows as the network runs. Attention and the LSTMs' steps, about 1%, are left out."""
+    operations: Counter[torch.dtype] = Counter()
 
-    def __torch_dispatch__(self, call: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = call(*args, **kwargs or {})
-        if call.overloadpacket.__name__ in PRODUCTS:
-            self.operations[args[0].dtype] += 2 * result.numel() * args[0].shape[-1]
-        return result
+    def count(conv: TiledConv, given: tuple[Tensor, ...]) -> None:
+        factors = conv.kernel.factors
+        products = len(given[0]) * conv.inputs * conv.outputs * factors.terms // factors.hop
+        operations[conv.kernel.dtype] += 2 * products
+
+    for module in network.modules():
+        if isinstance(module, TiledConv):
+            module.register_forward_pre_hook(count)
+    return operations
 
 
 def best_rate(dtype: torch.dtype) -> float:
-    """Operations a second. For int8 it is inferred: a vector holds twice as many as of bfloat16."""
-    if dtype == torch.uint8:
-        has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
-        return 2 * best_rate(torch.bfloat16) if has_bfloat16 else 4 * best_rate(torch.float32)
-    product = packed_product(torch.randn(WIDTH, WIDTH, dtype=dtype))
-    x, least = torch.randn(ROWS, WIDTH, dtype=dtype), math.inf
+    """Operations a second: oneDNN's in float32, and in proportion for a narrower type."""
+    product = PackedLinear(torch.randn(WIDTH, WIDTH), None, torch.float32)
+    x, least = torch.randn(ROWS, WIDTH), math.inf
     for _ in range(TRIES):
         started = time.perf_counter()
         product(x)
         least = min(least, time.perf_counter() - started)
-    return 2 * ROWS * WIDTH**2 / least
+    return 2 * ROWS * WIDTH**2 / least * 4 / dtype.itemsize
 
 
 def report_ceiling(texts: Sequence[str], our_speed: float) -> None:
@@ -56,10 +54,10 @@ def report_ceiling(texts: Sequence[str], our_speed: float) -> None:
     engine = KokoroEngine(Context(ModelStore(folders.models).snapshot(model), cache, lambda: None))
     voice = Voice(VOICE, (f"voices/{VOICE}.bin",))
     prepared = engine.prepare(voice)
-    with ProductCounter() as counter:
-        takes = [take for text in texts for take in engine.speak(Utterance(text, voice), prepared)]
+    work = count_products(engine.network)
+    takes = [take for text in texts for take in engine.speak(Utterance(text, voice), prepared)]
     spoken = sum(trim_silence(take.audio, 0, 0).seconds for take in takes)
-    work, total = counter.operations, counter.operations.total()
+    total = work.total()
     least = sum(count / best_rate(dtype) for dtype, count in work.items())
     print(
         f"  ceiling: {total / spoken / 1e9:.1f} GFLOP for a second of speech, at "

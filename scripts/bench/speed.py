@@ -22,10 +22,11 @@ from gate.options import add_binary, find_binary
 from gate.server import running
 from voicebox.audio.edit import trim_silence
 from voicebox.models.kokoro import KOKORO
+from voicebox.nn.kernels.target import host_target
 
 OURS = "ours"
-# Against `kokoro-onnx`, and against the others. float32 is what a processor without VNNI runs.
-TARGETS, FLOAT32_TARGETS = (3.0, 2.0), (1.3, 1.0)
+# Against `kokoro-onnx`, and against the others.
+VNNI_TARGETS, OTHER_TARGETS = (3.0, 2.0), (1.3, 1.0)
 
 
 def compare_speed(
@@ -75,8 +76,8 @@ def main() -> int:
             }
             for speak in sides.values():
                 speak("This first sentence loads the model and is not timed.")
-            print(loaded := next(line for line in server.log_tail() if "Loaded" in line))
-            targets = FLOAT32_TARGETS if "float32" in loaded else TARGETS
+            print(next(line for line in server.log_tail() if "Loaded" in line), host_target())
+            targets = VNNI_TARGETS if "vnni" in host_target().features else OTHER_TARGETS
             met = [
                 compare_speed("sentences", options.sentences, sides, targets),
                 compare_speed("paragraphs", options.paragraphs, sides, targets),

@@ -13,6 +13,7 @@ from voicebox.nn.continuation import SMALLEST_CAPACITY, Continuation
 from voicebox.nn.decoder import Decoder
 from voicebox.nn.device import open_device
 from voicebox.nn.placement import Placement
+from voicebox.nn.precision import MIXED, native_precisions
 from voicebox.nn.sampling import Randomness, Sampler
 from voicebox.nn.weights import Weights
 
@@ -68,7 +69,7 @@ def test_a_row_sees_exactly_its_window():
 )
 def test_each_format_is_near_to_plain_float32(monkeypatch, asked, error):
     monkeypatch.setenv("VOICEBOX_PRECISION", asked or "")
-    if asked and not torch.cpu.get_capabilities().get("avx512_bf16"):
+    if asked and MIXED not in native_precisions():
         pytest.skip("needs a processor that runs every precision")
     form, exact = formats.choose_format(CPU), at_once(SHAPE)
     assert form.name == asked or (asked is None and form is not formats.INT8)

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn.block import Block
-from voicebox.nn.conv import side_by_side, windows
+from voicebox.nn.conv import side_by_side
 from voicebox.nn.weights import Weights
 
 # For each convolution, the end of what it has read. Nothing changes the tensors in place.
@@ -24,7 +24,7 @@ class CausalWindows(Block):
             x = F.pad(x, (0, 0, self.reach, 0)) if past is None else torch.cat([past, x])
             if history is not None:
                 history[self.name] = x[-self.reach :].clone()
-        return windows(x, self.reach, self.dilation)
+        return _windows(x, self.reach, self.dilation)
 
 
 class CausalConv(Block):
@@ -64,3 +64,12 @@ class CausalUpsample(Block):
 
     def __call__(self, x: Tensor, history: History) -> Tensor:
         return self.conv(x, history).view(-1, self.outputs)
+
+
+def _windows(signal: Tensor, reach: int, dilation: int) -> Tensor:
+    """For each step of a (..., time, channels) signal, one row of all that its taps read.
+
+    `reach` is from the first tap to the last, and the signal is that much longer than the result.
+    """
+    taps = signal.unfold(-2, reach + 1, 1)[..., ::dilation]
+    return taps.mT.contiguous().flatten(-2).flatten(0, -2)

@@ -1,6 +1,7 @@
 """Convolutions over time-major signals, shaped (time, channels)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
@@ -11,8 +12,38 @@ from voicebox.nn.block import Block
 Activation = Callable[[Tensor], Tensor]
 
 
-def identity(x: Tensor) -> Tensor:
-    return x
+@dataclass(frozen=True)
+class Leaky:
+    """A leaky ReLU whose slope is at most one, after any scale and shift of each channel."""
+
+    slope: float = 0.01
+    scale: Tensor | None = None
+    shift: Tensor | None = None
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = _scaled(x, self.scale, self.shift)
+        return x if self.slope == 1 else F.leaky_relu(x, self.slope)
+
+
+@dataclass(frozen=True)
+class Snake:
+    """`y + sin(y)^2`: Snake times alpha, at `y = alpha x`. The next weights divide by alpha."""
+
+    scale: Tensor
+    shift: Tensor | None = None
+
+    def __call__(self, x: Tensor) -> Tensor:
+        y = _scaled(x, self.scale, self.shift)
+        sine = y.sin()
+        return y.addcmul(sine, sine)
+
+
+identity = Leaky(1)
+
+
+def _scaled(x: Tensor, scale: Tensor | None, shift: Tensor | None) -> Tensor:
+    x = x if scale is None else x * scale
+    return x if shift is None else x + shift
 
 
 class Convolution(Block):
@@ -74,21 +105,6 @@ class Upsample(nn.Module):
 def side_by_side(transposed: Tensor, stride: int) -> Tensor:
     """A transposed convolution's weight, for a plain one that makes `stride` outputs in a row."""
     return torch.unflatten(transposed, 2, (-1, stride)).permute(3, 1, 0, 2).flatten(0, 1).flip(2)
-
-
-def snake_(y: Tensor) -> Tensor:
-    """`y + sin(y)^2`: Snake times alpha, at `y = alpha x`. The next weights divide by alpha."""
-    sine = y.sin()
-    return y.addcmul_(sine, sine)
-
-
-def windows(signal: Tensor, reach: int, dilation: int) -> Tensor:
-    """For each step of a (..., time, channels) signal, one row of all that its taps read.
-
-    `reach` is from the first tap to the last, and the signal is that much longer than the result.
-    """
-    taps = signal.unfold(-2, reach + 1, 1)[..., ::dilation]
-    return taps.mT.contiguous().flatten(-2).flatten(0, -2)
 
 
 def overlap_add(frames: Tensor, hop: int) -> Tensor:

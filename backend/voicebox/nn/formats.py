@@ -1,13 +1,12 @@
 """How a transformer's weights are held, on each kind of device."""
 
-import os
 from dataclasses import dataclass
 
 import torch
 
 from voicebox.nn.device import Device
 from voicebox.nn.linear import Bfloat16Linear, HalfLinear, Int8Linear, Linear, PackedLinear
-from voicebox.nn.precision import PRECISION_VARIABLE, choose_precision
+from voicebox.nn.precision import asked_precision
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ INT8 = Format("int8", Int8Linear, 1)
 
 
 def choose_format(device: Device) -> Format:
-    """Unlike the convolutions of `precision`, it takes int8 only when asked to."""
-    asked = choose_precision().name if os.environ.get(PRECISION_VARIABLE) else MIXED.name
+    asked = asked_precision() or MIXED.name
     if not device.is_processor:
         return BFLOAT16 if device.has_bfloat16 and asked != FLOAT32.name else FLOAT32
     has_kernels = "fbgemm" in torch.backends.quantized.supported_engines

@@ -1,4 +1,4 @@
-"""Which precision a processor multiplies in, and which convolution then serves each layer."""
+"""Which precision a processor multiplies in, and which form then serves each convolution."""
 
 import math
 import os
@@ -9,20 +9,14 @@ from torch import nn
 
 from voicebox.errors import EngineFailed
 from voicebox.nn.conv import Conv, Convolution
-from voicebox.nn.int8_conv import Int8Conv
-from voicebox.nn.spectral_conv import (
-    FOURIER_BLOCK_LENGTHS,
-    SpectralConv,
-    fourier_factors,
-    winograd_factors,
-)
-from voicebox.nn.tiled_conv import DirectConv, TiledConv
+from voicebox.nn.factors import Factors, direct_factors, fourier_factors, winograd_factors
+from voicebox.nn.kernels.target import host_target
+from voicebox.nn.tiled_conv import TiledConv
 
-# A narrower layer saves too few products to repay transforming or quantising its input.
-MIN_WIDE_CHANNELS = 64
+FOURIER_BLOCK_LENGTHS = {7: 24, 11: 32}
 # Wider layers run on short signals, and their weights would take 8/3 of the memory.
 MAX_WINOGRAD_CHANNELS = 256
-# Not keeping larger ones saves Kokoro 150 MB in float32, for 1% of its time.
+# Not keeping larger ones saves Kokoro 150 MB in float32.
 KEPT_SPECTRUM_BYTES = 2**23
 PRECISION_VARIABLE = "VOICEBOX_PRECISION"
 
@@ -30,33 +24,31 @@ PRECISION_VARIABLE = "VOICEBOX_PRECISION"
 @dataclass(frozen=True)
 class Precision:
     name: str
-    floats: torch.dtype
-    int8_taps: tuple[int, ...] = ()
+    products: torch.dtype
 
 
 FLOAT32 = Precision("float32", torch.float32)
-INT8 = Precision("int8", torch.float32, int8_taps=(3, 7, 11))
-# From seven taps up, the Fourier form in bfloat16 is faster than the direct form in int8.
-MIXED = Precision("mixed", torch.bfloat16, int8_taps=(3,))
+MIXED = Precision("mixed", torch.int16)
 
 
 def native_precisions() -> list[Precision]:
-    """Fastest first. Emulated, the narrow types are slower, and int8 can overflow."""
-    features = torch.cpu.get_capabilities()
-    vnni = features.get("avx512_vnni") or features.get("avx_vnni")
-    if not (vnni and torch.backends.mkldnn.is_available()):
-        return [FLOAT32]
-    return [MIXED, INT8, FLOAT32] if features.get("avx512_bf16") else [INT8, FLOAT32]
+    """Fastest first."""
+    return [MIXED, FLOAT32] if host_target().multiplies_pairs else [FLOAT32]
 
 
-def choose_precision() -> Precision:
-    available = {precision.name: precision for precision in native_precisions()}
-    name = os.environ.get(PRECISION_VARIABLE) or next(iter(available))
-    if name not in available:
+def asked_precision() -> str | None:
+    """`int8` is for the weights of the larger engines. To a convolution it means `mixed`."""
+    name = os.environ.get(PRECISION_VARIABLE) or None
+    available = ("mixed", "int8", "float32") if MIXED in native_precisions() else ("float32",)
+    if name and name not in available:
         raise EngineFailed(
             f"{PRECISION_VARIABLE} is {name!r}; this processor runs {', '.join(available)}"
         )
-    return available[name]
+    return name
+
+
+def choose_precision() -> Precision:
+    return FLOAT32 if asked_precision() == FLOAT32.name else native_precisions()[0]
 
 
 def tune_convolutions(network: nn.Module, precision: Precision) -> None:
@@ -69,13 +61,12 @@ def tune_convolutions(network: nn.Module, precision: Precision) -> None:
 
 
 def fastest(conv: Convolution, precision: Precision, kept_bytes: float = math.inf) -> TiledConv:
-    outputs, inputs, taps = conv.weight.shape
-    wide = min(inputs, outputs) >= MIN_WIDE_CHANNELS
-    if wide and taps in precision.int8_taps:
-        return Int8Conv(conv)
-    if wide and taps in FOURIER_BLOCK_LENGTHS:
-        return SpectralConv(conv, fourier_factors(taps), precision.floats, kept_bytes)
-    is_small = max(inputs, outputs) <= MAX_WINOGRAD_CHANNELS
-    if wide and is_small and taps == 3 and precision.floats == torch.float32:
-        return SpectralConv(conv, winograd_factors(taps), precision.floats, kept_bytes)
-    return DirectConv(conv, precision.floats)
+    return TiledConv(conv, _best_factors(*conv.weight.shape), precision.products, kept_bytes)
+
+
+def _best_factors(outputs: int, inputs: int, taps: int) -> Factors:
+    if taps in FOURIER_BLOCK_LENGTHS:
+        return fourier_factors(taps, FOURIER_BLOCK_LENGTHS[taps])
+    if taps == 3 and max(inputs, outputs) <= MAX_WINOGRAD_CHANNELS:
+        return winograd_factors(taps)
+    return direct_factors(taps)

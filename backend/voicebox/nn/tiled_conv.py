@@ -1,87 +1,114 @@
-"""Fast CPU replacements for `Convolution`: matrix products over one cache-sized tile at a time.
+"""The fast CPU replacement for `Convolution`: one fused kernel, over a cache-sized tile at a time.
 
 Signals stay in float32 between layers. Only the products use the chosen precision.
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Convolution, identity, windows
-from voicebox.nn.linear import onednn_product
+from voicebox.nn.conv import Activation, Convolution, Leaky, Snake, identity
+from voicebox.nn.factors import Factors
+from voicebox.nn.kernels.convolution import LEAKY, SNAKE, ConvolutionKernel
+from voicebox.nn.kernels.launch import launch
+from voicebox.nn.kernels.product import TINY, pack
+from voicebox.nn.kernels.target import host_target
+from voicebox.nn.kernels.tiling import round_up, tiled
 
-# A tile should fit in cache, yet be long enough to repay reading the weights, which grow with
-# the width. Sixteen rows a channel for each thread measured best at 128 and 256 channels.
-TILE_ROWS_PER_CHANNEL = 16
-MIN_TILE_CHANNELS, MAX_TILE_CHANNELS = 64, 256
-# oneDNN compiles and keeps a kernel for each shape, so lengths are rounded up.
-ROW_STEP = 8
-# oneDNN asks for a typical length when it packs weights, but any length can then use them.
-TYPICAL_ROWS = 128
-
-
-def packed_product(weight: Tensor) -> Callable[[Tensor], Tensor]:
-    """`x @ weight.T`, with the weights laid out once for oneDNN where torch has it.
-
-    oneDNN's convolutions are no faster, and want another layout for each length of input.
-    """
-    if not torch.backends.mkldnn.is_available():
-        return partial(F.linear, weight=weight)
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
-    return partial(onednn_product, weight=packed)
+# Weights are transformed and packed this many at a time, which stay in cache.
+PACKED_TOGETHER = 2**18
 
 
 class TiledConv(nn.Module):
-    """Cuts a signal into tiles of a multiple of `row_step` rows for `convolve`."""
+    """Transformed weights are several times as large. Over `kept_bytes`, each call makes them."""
 
-    def __init__(self, conv: Convolution, row_step: int) -> None:
+    def __init__(
+        self, conv: Convolution, factors: Factors, dtype: torch.dtype, kept_bytes: float = math.inf
+    ) -> None:
         super().__init__()
         self.outputs, self.inputs, _ = conv.weight.shape
-        self.bias = None if conv.bias is None else conv.bias.detach().clone()
-        self.dilation = conv.dilation
-        self.margin = conv.margin
-        self.row_step = row_step
-        channels = min(max(self.inputs, self.outputs, MIN_TILE_CHANNELS), MAX_TILE_CHANNELS)
-        rows = TILE_ROWS_PER_CHANNEL * channels * torch.get_num_threads()
-        self.tile_rows = _round_up(rows, row_step)
-
-    def convolve(self, tile: Tensor, out: Tensor) -> None:
-        """Fill `out` from `tile`, which has `margin` more rows at each end."""
-        raise NotImplementedError
+        self.dilation, self.margin = conv.dilation, conv.margin
+        self.kernel = ConvolutionKernel(host_target(), factors, dtype)
+        # The kernel works in whole vectors and panels.
+        self.width = round_up(self.inputs, self.kernel.target.lanes)
+        self.height = round_up(self.outputs, self.kernel.panel)
+        self.zeros, self.ones = torch.zeros(max(self.width, self.height)), torch.ones(self.width)
+        self.bias = self.zeros if conv.bias is None else _padded(conv.bias, self.height).clone()
+        weight, self.importance = conv.weight.detach(), self.ones
+        if self.kernel.is_whole:
+            # Each input is weighed by how much it counts, so one scale can serve all channels.
+            energies = torch.stack([part.square().sum(dim=0) for part in self._parts(weight)])
+            self.importance = _padded(energies.sum(dim=(0, 2)), self.width).add(TINY).sqrt()
+        size = factors.terms * self.width * self.height * dtype.itemsize
+        self.weights = (
+            self._packed(weight) if size <= kept_bytes or factors.hop == 1 else weight.clone()
+        )
 
     def forward(
         self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
     ) -> Tensor:
-        length = len(x)
-        y = x.new_empty(_round_up(length, self.row_step), self.outputs)
-        for start in range(0, length, self.tile_rows):
-            stop = min(start + self.tile_rows, len(y))
-            first, last = start - self.margin, stop + self.margin
-            tile = activation(x[max(first, 0) : last])
-            if first < 0 or last > length:
-                tile = F.pad(tile, (0, 0, max(-first, 0), max(last - length, 0)))
-            self.convolve(tile, y[start:stop])
-            out = y[start : min(stop, length)]
-            if self.bias is not None:
-                out += self.bias
-            if residual is not None:
-                out += residual[start:stop]
-        return y[:length]
+        fused = activation if isinstance(activation, Snake | Leaky) else identity
+        x = x if fused is activation else activation(x)
+        if not (length := len(x)):
+            raise ValueError("There is no signal to convolve")
+        y = x.new_empty(length, self.height)
+        launch(
+            self.kernel,
+            **tiled(self.kernel, length, self.dilation, self.width, self.height),
+            **self._activation(fused),
+            **self._residual(residual, length),
+            **(self.weights if isinstance(self.weights, dict) else self._packed(self.weights)),
+            x=_fitted(x, (length, self.inputs), self.width),
+            y=y,
+            bias=self.bias,
+            margin=self.margin,
+        )
+        return y[:, : self.outputs].contiguous()
+
+    def _activation(self, activation: Snake | Leaky) -> dict[str, Tensor | int]:
+        scale, shift, shape = activation.scale, activation.shift, (self.inputs,)
+        curve, slope = (LEAKY, activation.slope) if isinstance(activation, Leaky) else (SNAKE, 0)
+        return {
+            "curve": curve,
+            "slope": self.ones.new_full((), slope),
+            "scale": self.ones if scale is None else _fitted(scale, shape, self.width),
+            "shift": self.zeros if shift is None else _fitted(shift, shape, self.width),
+            "importance": self.importance,
+        }
+
+    def _residual(self, residual: Tensor | None, length: int) -> dict[str, Tensor | int]:
+        if residual is None:
+            return {"residual": self.zeros, "residual_stride": 0}
+        fitted = _fitted(residual, (length, self.outputs), self.height)
+        return {"residual": fitted, "residual_stride": self.height}
+
+    def _parts(self, weight: Tensor) -> tuple[Tensor, ...]:
+        per_panel = self.kernel.factors.terms * self.width * self.kernel.panel
+        return torch.split(weight, math.ceil(PACKED_TOGETHER / per_panel) * self.kernel.panel)
+
+    def _packed(self, weight: Tensor) -> dict[str, Tensor]:
+        factors, panel, parts = self.kernel.factors, self.kernel.panel, []
+        for part in self._parts(weight):
+            padded = F.pad(part, (0, 0, 0, self.width - self.inputs, 0, -len(part) % panel))
+            taps = torch.unflatten(padded, 0, (-1, panel)).permute(0, 3, 2, 1).contiguous()
+            if self.kernel.is_whole:
+                taps /= self.importance[:, None]
+            if factors.hop > 1:
+                terms = factors.weight.float() @ taps.flatten(2)
+                taps = torch.unflatten(terms, 2, (-1, panel))
+            parts.append(pack(taps, self.kernel.dtype))
+        words, steps = map(torch.cat, zip(*parts, strict=True))
+        return {"words": words, "steps": steps}
 
 
-class DirectConv(TiledConv):
-    def __init__(self, conv: Convolution, dtype: torch.dtype) -> None:
-        super().__init__(conv, ROW_STEP)
-        self.precision = dtype
-        self.product = packed_product(conv.weight.detach().mT.flatten(1).to(dtype))
-
-    def convolve(self, tile: Tensor, out: Tensor) -> None:
-        out.copy_(self.product(windows(tile.to(self.precision), 2 * self.margin, self.dilation)))
+def _fitted(given: Tensor, shape: tuple[int, ...], width: int) -> Tensor:
+    if given.shape != shape or given.dtype != torch.float32:
+        raise ValueError(f"Expected float32 of shape {shape}, not {given.dtype} of {given.shape}")
+    return _padded(given, width)
 
 
-def _round_up(value: int, step: int) -> int:
-    return math.ceil(value / step) * step
+def _padded(given: Tensor, width: int) -> Tensor:
+    missing = width - given.shape[-1]
+    return (F.pad(given, (0, missing)) if missing else given).contiguous()

@@ -1,7 +1,6 @@
 """From mels to samples: HiFT predicts a pitch, and shapes its harmonics into a short spectrum."""
 
 import math
-from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from voicebox.engines.chatterbox.sizes import MEL_BANDS, RATE, S3GenSizes
 from voicebox.nn.block import Block
+from voicebox.nn.conv import Leaky
 from voicebox.nn.istft import inverse_stft
 from voicebox.nn.placement import Placement
 from voicebox.nn.sampling import Randomness
@@ -71,7 +71,7 @@ class Inlet(Block):
 
     def __call__(self, x: Tensor, source: Tensor) -> Tensor:
         excitation = self.block(self.widen(source))
-        x = self.upsample(x, partial(F.leaky_relu, negative_slope=LEAK))
+        x = self.upsample(x, Leaky(LEAK))
         # A centred STFT has one frame more than the signal; reflection supplies it.
         return excitation + (torch.cat([x[1:2], x]) if len(x) < len(excitation) else x)
 
@@ -118,6 +118,6 @@ class Hift:
             x = inlet.get()(x, parts)
             first, *others = (block.get()(x) for block in blocks)
             x = sum(others, first) / len(blocks)
-        log_magnitude, angle = self._ends.get().last(x, F.leaky_relu).cpu().chunk(2, dim=1)
+        log_magnitude, angle = self._ends.get().last(x, Leaky()).cpu().chunk(2, dim=1)
         magnitude = log_magnitude.exp().clamp(max=MAX_MAGNITUDE)
         return inverse_stft(magnitude, angle.sin(), STFT_HOP).clamp(-MAX_SAMPLE, MAX_SAMPLE)

@@ -9,6 +9,7 @@ import soxr
 import torch
 import torch.nn.functional as F
 
+from voicebox.nn.conv import Leaky
 from voicebox.nn.formats import Format
 from voicebox.nn.vocoder_parts import centred_conv
 from voicebox.utterance import Audio
@@ -45,7 +46,7 @@ class Watermark:
         levels = (20 * spectrum.abs().log10() - FLOOR_DB).relu().T / RANGE_DB
         change = self._first(levels[:, :MARKED_BINS])
         for conv in self._later:
-            change = conv(change, F.leaky_relu)
+            change = conv(change, Leaky())
         fullness = levels.sum(dim=1, keepdim=True)
         change *= fullness > UNMARKED_BELOW_SHARE * fullness.max()
         spectrum[:MARKED_BINS] *= 10 ** (change.T * RANGE_DB / 20)

@@ -1,6 +1,5 @@
 """Kokoro-82M: phoneme tokens and a style in, samples out."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -69,22 +68,18 @@ class FrameDecoder(nn.Module):
 class Kokoro(nn.Module):
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
-        self.prosody = Prosody()
-        self.encoder = PhonemeEncoder()
-        self.decoder = FrameDecoder()
-        self.vocoder = Vocoder()
+        with torch.device("meta"):
+            self.prosody = Prosody()
+            self.encoder = PhonemeEncoder()
+            self.decoder = FrameDecoder()
+            self.vocoder = Vocoder()
         self.load_state_dict(weights, assign=True)
         self.requires_grad_(False).eval()
 
     def tune(self, precision: Precision) -> "Kokoro":
         # Rounding in the prosody would move whole phonemes, and the pitch's phase.
         tune_convolutions(self.prosody, FLOAT32)
-        # In int8 the decoder's first block alone strays 0.4 dB from float32.
-        tune_convolutions(self.decoder.first, replace(precision, int8_taps=()))
-        for part in (self.encoder, self.decoder, self.vocoder.coarse, self.vocoder.fine):
-            tune_convolutions(part, precision)
-        # That leaves the head, whose log magnitudes bfloat16 would round by another 0.5 dB.
-        tune_convolutions(self, FLOAT32)
+        tune_convolutions(self, precision)
         # Copying the little that is left lets go of the mapped checkpoint, all 325 MB of it.
         for parameter in self.parameters():
             parameter.data = parameter.clone()

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Conv, snake_
+from voicebox.nn.conv import Conv, Leaky, Snake
 
 STYLE_SIZE = 128
 NORM_EPSILON = 1e-5
@@ -34,9 +33,8 @@ class Modulation(nn.Linear):
             return style(self, x)
         return scale_and_shift(*moments(x), *self.gain_and_offset(style))
 
-    def leaky(self, x: Tensor, style: Style) -> Activation:
-        scale, shift = self.over_time(x, style)
-        return lambda rows: F.leaky_relu_(torch.addcmul(shift, rows, scale), LEAK)
+    def leaky(self, x: Tensor, style: Style) -> Leaky:
+        return Leaky(LEAK, *self.over_time(x, style))
 
 
 def moments(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -85,14 +83,6 @@ class RateDoubler(nn.Module):
         before, centre, after = self.weight[:, 0].T.contiguous()
         between = x * after + F.pad(x[1:], (0, 0, 0, 1)) * before
         return torch.stack([x * centre, between], dim=1).flatten(0, 1) + self.bias
-
-
-class Snake(NamedTuple):
-    scale: Tensor
-    shift: Tensor
-
-    def __call__(self, rows: Tensor) -> Tensor:
-        return snake_(torch.addcmul(self.shift, rows, self.scale))
 
 
 class SnakeConv(nn.Module):

@@ -1,14 +1,13 @@
 """From decoded frames and pitch to samples: a harmonic source shaped by an iSTFT network."""
 
 import math
-from functools import partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from voicebox.engines.kokoro.styled import SnakeBlock, Style
-from voicebox.nn.conv import Conv, Upsample
+from voicebox.nn.conv import Conv, Leaky, Upsample
 from voicebox.nn.istft import inverse_stft
 
 SAMPLE_RATE = 24_000
@@ -66,7 +65,7 @@ class Stage(nn.Module):
 
     def forward(self, x: Tensor, source: Tensor, style: Style) -> Tensor:
         excitation = self.source_block(self.source_input(source), style)
-        x = self.upsample(x, partial(F.leaky_relu, negative_slope=0.1))
+        x = self.upsample(x, Leaky(0.1))
         # A centred STFT has one frame more than the signal; reflection supplies it.
         extra = len(excitation) - len(x)
         excitation[:extra] += x[1 : 1 + extra]
@@ -95,5 +94,5 @@ class Vocoder(nn.Module):
         source_windows = padded.unfold(0, 2 * FINE_STRIDE, FINE_STRIDE).flatten(1)
         x = self.coarse(x, source_windows, style)
         x = self.fine(x, source, style)
-        log_magnitude, angle = self.head(x, F.leaky_relu).chunk(2, dim=1)
+        log_magnitude, angle = self.head(x, Leaky()).chunk(2, dim=1)
         return inverse_stft(log_magnitude.contiguous().exp(), angle.contiguous().sin(), STFT_HOP)

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from voicebox.engines.kokoro.network import Kokoro
-from voicebox.engines.kokoro.styled import Modulation, Snake
-from voicebox.nn.conv import Activation, Convolution, identity
+from voicebox.engines.kokoro.styled import Modulation
+from voicebox.nn.conv import Activation, Convolution, Snake, identity
 from voicebox.nn.precision import Precision, fastest
 from voicebox.nn.tiled_conv import TiledConv
 
@@ -28,7 +28,8 @@ class TwoWayConv(nn.Module):
     ) -> Tensor:
         y: Tensor
         if isinstance(activation, Snake):
-            y = SnakeThenConvolve.apply(self, x, *activation)  # type: ignore[no-untyped-call]
+            scale, shift = activation.scale, activation.shift
+            y = SnakeThenConvolve.apply(self, x, scale, shift)  # type: ignore[no-untyped-call]
         else:
             y = Convolve.apply(self, activation(x))  # type: ignore[no-untyped-call]
         return y if residual is None else y + residual
