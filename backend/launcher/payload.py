@@ -12,13 +12,23 @@ from pathlib import Path
 
 import zstandard
 
-COMPRESSION_LEVEL = 12
+# Smaller than level 16 makes it, in less time. The window is the largest that a reader accepts.
+COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
+    16,
+    min_match=3,
+    search_log=2,
+    target_length=16,
+    window_log=27,
+    enable_ldm=True,
+    write_checksum=True,
+    threads=-1,
+)
 LENGTH_BYTES = 8
 
 
 def pack(folder: Path, payload: Path) -> str:
     """Returns the digest."""
-    compressor = zstandard.ZstdCompressor(COMPRESSION_LEVEL, write_checksum=True, threads=-1)
+    compressor = zstandard.ZstdCompressor(compression_params=COMPRESSION)
     buffer = io.BytesIO()
     with (
         compressor.stream_writer(buffer, closefd=False) as stream,

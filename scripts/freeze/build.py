@@ -25,6 +25,8 @@ ROOT = HERE.parent.parent
 WORK = ROOT / "build/freeze"
 CUDA_LIBRARY = re.compile(r"(lib)?(cu(da|blas|dnn|fft|rand|solver|sparse)|nccl|nv)|.*_cuda\b")
 SHARED_LIBRARY = re.compile(r"\.(so(\.\d+)*|dll|dylib)$")
+# Not all, as `strip` can break a library that was patched to go into a wheel.
+WORTH_STRIPPING = ("libtorch_*.so", "libllvmlite.so", "libpython*.so*", "openjtalk.*.so")
 
 
 def pyinstaller(spec: str, output: Path) -> None:
@@ -46,16 +48,23 @@ def build_for_gpu(kind: str) -> None:
     print(f"Built {folder.relative_to(ROOT)}, and {archive.relative_to(ROOT)}#sha256={digest}")
 
 
+def strip_symbols(application: Path) -> None:
+    libraries = (path for pattern in WORTH_STRIPPING for path in application.rglob(pattern))
+    subprocess.run(["strip", *{path.resolve() for path in libraries}], check=True)
+
+
 def build_one_file() -> None:
     pyinstaller("application.spec", WORK)
     application = WORK / APP_NAME
     libraries = (path.name for path in application.rglob("*") if SHARED_LIBRARY.search(path.name))
     if cuda := sorted(filter(CUDA_LIBRARY.match, libraries)):
         sys.exit(f"The build holds CUDA libraries; use torch's CPU build: {', '.join(cuda)}")
+    if sys.platform == "linux":
+        strip_symbols(application)
     (WORK / DIGEST_FILE).write_text(payload.pack(application, WORK / "payload"))
     pyinstaller("launcher.spec", ROOT / "dist")
     for executable in filter(Path.exists, (ROOT / f"dist/{APP_NAME}{end}" for end in ("", ".exe"))):
-        print(f"Built {executable.relative_to(ROOT)}: {executable.stat().st_size / 2**20:.0f} MB")
+        print(f"Built {executable.relative_to(ROOT)}: {executable.stat().st_size / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
