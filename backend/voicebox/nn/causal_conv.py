@@ -13,7 +13,10 @@ History = dict[str, Tensor]
 
 
 class CausalWindows(Block):
-    """`windows`, reaching back into the rows of earlier calls. Without a history, x is whole."""
+    """For each step of a (..., time, channels) signal, one row of all that its taps read.
+
+    They reach back into the rows of earlier calls. Without a history, x is whole.
+    """
 
     def __init__(self, name: str, taps: int, dilation: int = 1) -> None:
         self.name, self.reach, self.dilation = name, (taps - 1) * dilation, dilation
@@ -24,7 +27,8 @@ class CausalWindows(Block):
             x = F.pad(x, (0, 0, self.reach, 0)) if past is None else torch.cat([past, x])
             if history is not None:
                 history[self.name] = x[-self.reach :].clone()
-        return _windows(x, self.reach, self.dilation)
+        taps = x.unfold(-2, self.reach + 1, 1)[..., :: self.dilation]
+        return taps.mT.contiguous().flatten(-2).flatten(0, -2)
 
 
 class CausalConv(Block):
@@ -64,12 +68,3 @@ class CausalUpsample(Block):
 
     def __call__(self, x: Tensor, history: History) -> Tensor:
         return self.conv(x, history).view(-1, self.outputs)
-
-
-def _windows(signal: Tensor, reach: int, dilation: int) -> Tensor:
-    """For each step of a (..., time, channels) signal, one row of all that its taps read.
-
-    `reach` is from the first tap to the last, and the signal is that much longer than the result.
-    """
-    taps = signal.unfold(-2, reach + 1, 1)[..., ::dilation]
-    return taps.mT.contiguous().flatten(-2).flatten(0, -2)

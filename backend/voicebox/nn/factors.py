@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 # With infinity. More points would lose too many digits.
-WINOGRAD_POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
+WINOGRAD_POINTS = (0, 1, -1, 2, -0.5, -2, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +47,9 @@ def direct_factors(taps: int) -> Factors:
 
 
 @cache
-def winograd_factors(taps: int) -> Factors:
-    """Polynomials multiplied by their values at a few points: for three taps, 4/3 of a product."""
-    points = torch.tensor(WINOGRAD_POINTS, dtype=torch.float64)
-    length = len(points) + 1
+def winograd_factors(taps: int, length: int) -> Factors:
+    """Polynomials multiplied by their values at a few points: one product for each step."""
+    points = torch.tensor(WINOGRAD_POINTS[: length - 1], dtype=torch.float64)
 
     def values(terms: int) -> Tensor:
         return torch.cat([points[:, None] ** torch.arange(terms), torch.eye(terms)[-1:]])

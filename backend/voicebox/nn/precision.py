@@ -10,14 +10,16 @@ from torch import nn
 from voicebox.errors import EngineFailed
 from voicebox.nn.conv import Conv, Convolution
 from voicebox.nn.factors import Factors, direct_factors, fourier_factors, winograd_factors
+from voicebox.nn.fused_lstm import FusedLstm
 from voicebox.nn.kernels.target import host_target
 from voicebox.nn.tiled_conv import TiledConv
 
+# A longer block saves products, but its transformed weights take more memory.
 FOURIER_BLOCK_LENGTHS = {7: 24, 11: 32}
-# Wider layers run on short signals, and their weights would take 8/3 of the memory.
-MAX_WINOGRAD_CHANNELS = 256
-# Not keeping larger ones saves Kokoro 150 MB in float32.
-KEPT_SPECTRUM_BYTES = 2**23
+NARROW_BLOCK_LENGTH, WIDE_BLOCK_LENGTH = 8, 6
+MAX_NARROW_CHANNELS = 256
+# Not keeping larger transformed weights saves Kokoro 150 MB in float32.
+KEPT_FLOAT_BYTES = 2**23
 PRECISION_VARIABLE = "VOICEBOX_PRECISION"
 
 
@@ -51,22 +53,28 @@ def choose_precision() -> Precision:
     return FLOAT32 if asked_precision() == FLOAT32.name else native_precisions()[0]
 
 
-def tune_convolutions(network: nn.Module, precision: Precision) -> None:
-    """Replaces every `Conv` below `network`. The result is for inference on the CPU only."""
+def tune(network: nn.Module, precision: Precision) -> None:
+    """Replaces every `Conv` and LSTM below `network`. The result is for inference on the CPU."""
+    kept_bytes = KEPT_FLOAT_BYTES if precision is FLOAT32 else math.inf
     for name, child in network.named_children():
         if isinstance(child, Conv):
-            setattr(network, name, fastest(child.loaded, precision, KEPT_SPECTRUM_BYTES))
+            setattr(network, name, fastest(child.loaded, precision, kept_bytes))
+        elif isinstance(child, nn.LSTM):
+            setattr(network, name, FusedLstm(child))
         else:
-            tune_convolutions(child, precision)
+            tune(child, precision)
 
 
 def fastest(conv: Convolution, precision: Precision, kept_bytes: float = math.inf) -> TiledConv:
-    return TiledConv(conv, _best_factors(*conv.weight.shape), precision.products, kept_bytes)
+    return TiledConv(conv, _best_factors(conv, precision), precision.products, kept_bytes)
 
 
-def _best_factors(outputs: int, inputs: int, taps: int) -> Factors:
+def _best_factors(conv: Convolution, precision: Precision) -> Factors:
+    outputs, inputs, taps = conv.weight.shape
     if taps in FOURIER_BLOCK_LENGTHS:
         return fourier_factors(taps, FOURIER_BLOCK_LENGTHS[taps])
-    if taps == 3 and max(inputs, outputs) <= MAX_WINOGRAD_CHANNELS:
-        return winograd_factors(taps)
+    if taps == 3 and max(inputs, outputs) <= MAX_NARROW_CHANNELS:
+        return winograd_factors(taps, NARROW_BLOCK_LENGTH)
+    if taps == 3 and precision is MIXED:
+        return winograd_factors(taps, WIDE_BLOCK_LENGTH)
     return direct_factors(taps)

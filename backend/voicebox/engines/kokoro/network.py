@@ -10,7 +10,7 @@ from voicebox.engines.kokoro.prosody import VOCABULARY_SIZE, WIDTH, Prosody, two
 from voicebox.engines.kokoro.styled import LEAK, LeakyBlock, Style
 from voicebox.engines.kokoro.vocoder import Vocoder
 from voicebox.nn.conv import Conv
-from voicebox.nn.precision import FLOAT32, Precision, tune_convolutions
+from voicebox.nn.precision import FLOAT32, Precision, tune
 
 
 class Score(NamedTuple):
@@ -78,8 +78,8 @@ class Kokoro(nn.Module):
 
     def tune(self, precision: Precision) -> "Kokoro":
         # Rounding in the prosody would move whole phonemes, and the pitch's phase.
-        tune_convolutions(self.prosody, FLOAT32)
-        tune_convolutions(self, precision)
+        tune(self.prosody, FLOAT32)
+        tune(self, precision)
         # Copying the little that is left lets go of the mapped checkpoint, all 325 MB of it.
         for parameter in self.parameters():
             parameter.data = parameter.clone()

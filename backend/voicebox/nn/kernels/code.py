@@ -58,6 +58,10 @@ class Value:
     def convert(self, how: str, type: str) -> "Value":
         return self.code.emit(type, f"{how} {self} to {type}")
 
+    def as_(self, element: str, per_lane: int = 1) -> "Value":
+        """The same bits."""
+        return self.convert("bitcast", self.code.vector(element, per_lane))
+
     def like(self, other: "Operand") -> "Value":
         if isinstance(other, Value):
             return other

@@ -123,8 +123,7 @@ class ConvolutionKernel:
             terms, rows = products.at(channel), given.rows.at(channel)
             values = [terms[term * self.panel] for term in range(self.factors.terms)]
             if self.is_whole:
-                sums = [value.convert("bitcast", code.vector("i32")) for value in values]
-                values = [total.convert("sitofp", code.vector("float")) for total in sums]
+                values = [value.as_("i32").convert("sitofp", value.type) for value in values]
             for place, value in enumerate(_apply(self.factors.output, values)):
                 rows[place * self.panel] = value
         places, level = range(0, self.panel, code.lanes), given.levels[block * code.lanes]
@@ -143,8 +142,7 @@ class ConvolutionKernel:
 
 
 def _rounded(code: Code, value: Value) -> Value:
-    bits = (value + ROUNDER).convert("bitcast", code.vector("i32"))
-    return bits.convert("trunc", code.vector("i16"))
+    return (value + ROUNDER).as_("i32").convert("trunc", code.vector("i16"))
 
 
 def _apply(stages: tuple[Tensor, ...], values: list[Value]) -> list[Value]:

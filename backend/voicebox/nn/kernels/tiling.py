@@ -10,8 +10,9 @@ from voicebox.nn.kernels.convolution import ConvolutionKernel
 from voicebox.nn.kernels.product import ROWS, WORDS_PER_CACHE_LINE
 
 # A tile should fit in the second-level cache, yet be long enough to repay reading the weights.
-TILE_BYTES = 600_000
-MIN_TILE_BLOCKS, MAX_TILE_BLOCKS = 24, 96
+# Processors with wider vectors have larger caches, and are sooner left waiting for weights.
+TILE_BYTES_PER_LANE, MIN_BLOCKS_PER_LANE = 25_000, 1.5
+MAX_TILE_BLOCKS = 96
 
 
 def tiled(
@@ -20,8 +21,9 @@ def tiled(
     """A task is a tile of blocks. Where tiles are fewer than threads, they share its panels out."""
     factors, threads, panels = kernel.factors, torch.get_num_threads(), outputs // kernel.panel
     blocks = round_up(math.ceil(length / (factors.hop * dilation)) * dilation, ROWS)
-    fitting = TILE_BYTES // (factors.terms * (inputs * kernel.dtype.itemsize + 4 * kernel.panel))
-    tiles = math.ceil(blocks / min(max(fitting, MIN_TILE_BLOCKS), MAX_TILE_BLOCKS))
+    block_bytes = factors.terms * (inputs * kernel.dtype.itemsize + 4 * kernel.panel)
+    fitting = kernel.target.lanes * max(TILE_BYTES_PER_LANE / block_bytes, MIN_BLOCKS_PER_LANE)
+    tiles = math.ceil(blocks / min(round_up(fitting, ROWS), MAX_TILE_BLOCKS))
     tile = round_up(blocks / (tiles if tiles < threads else round_up(tiles, threads)), ROWS)
     tiles = math.ceil(blocks / tile)
     share = math.ceil(panels / math.ceil(threads / tiles))
