@@ -16,7 +16,7 @@ from voicebox.nn.tiled_conv import TiledConv
 
 # A longer block saves products, but its transformed weights take more memory.
 FOURIER_BLOCK_LENGTHS = {7: 24, 11: 32}
-NARROW_BLOCK_LENGTH, WIDE_BLOCK_LENGTH = 8, 6
+NARROW_BLOCK_LENGTH, WIDE_BLOCK_LENGTH = 8, 4
 MAX_NARROW_CHANNELS = 256
 # Not keeping larger transformed weights saves Kokoro 150 MB in float32.
 KEPT_FLOAT_BYTES = 2**23
