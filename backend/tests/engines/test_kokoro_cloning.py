@@ -15,10 +15,9 @@ from voicebox.engines import unfinished
 from voicebox.engines.base import Context
 from voicebox.engines.kokoro.cloning import fit, gradients, spectra
 from voicebox.engines.kokoro.engine import KokoroEngine
-from voicebox.engines.kokoro.styled import Snake
 from voicebox.errors import EngineFailed
 from voicebox.models.kokoro import KOKORO
-from voicebox.nn.conv import Convolution, identity
+from voicebox.nn.conv import Convolution, FoldedSnake, identity
 from voicebox.nn.precision import FLOAT32, fastest
 from voicebox.utterance import Recording, Utterance, Voice
 
@@ -75,7 +74,7 @@ def test_gradients_are_those_of_the_plain_convolution(taps, dilation, is_snake):
         return rows * scale + shift + (rows * scale + shift).sin() ** 2
 
     wanted = slopes(plain, snake if is_snake else identity)
-    found = slopes(tuned, Snake(scale, shift) if is_snake else identity)
+    found = slopes(tuned, FoldedSnake(scale, shift) if is_snake else identity)
     torch.testing.assert_close(found, wanted, atol=1e-3, rtol=1e-3)
 
 

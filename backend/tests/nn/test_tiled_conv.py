@@ -5,7 +5,7 @@ import torch
 
 from voicebox.errors import EngineFailed
 from voicebox.nn import precision, tiled_conv
-from voicebox.nn.conv import Convolution, Leaky, Snake, identity
+from voicebox.nn.conv import Convolution, FoldedSnake, Leaky, identity
 from voicebox.nn.kernels import launch
 from voicebox.nn.kernels.target import host_target
 from voicebox.nn.precision import FLOAT32, MIXED, fastest
@@ -53,9 +53,9 @@ def test_it_equals_the_plain_convolution_at_any_shape(monkeypatch, chosen, layou
         activations = [
             identity,
             Leaky(),
-            Snake(scale),
+            FoldedSnake(scale),
             Leaky(0.2, scale, shift),
-            Snake(scale, shift),
+            FoldedSnake(scale, shift),
         ]
         for activation in [*activations, torch.cos]:
             length = draw.choice([1, 2, draw.randrange(3, 100), draw.randrange(100, 5000)])
@@ -78,7 +78,10 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch, length):
 
 
 def test_snake_is_accurate_far_from_zero():
-    fast, snake = fastest(Convolution(torch.ones(1, 1, 1), None), FLOAT32), Snake(torch.ones(1))
+    fast, snake = (
+        fastest(Convolution(torch.ones(1, 1, 1), None), FLOAT32),
+        FoldedSnake(torch.ones(1)),
+    )
     x = torch.linspace(-300, 300, 100_001)[:, None]
     assert ((fast(x, snake) - snake(x.double())).abs() < 2e-7 * (5 + x.abs())).all()
 
@@ -123,7 +126,7 @@ def test_a_spectrum_made_for_each_call_is_as_good_as_one_that_is_kept(taps):
         (torch.zeros(1, 9, 16),),
         (torch.zeros(9, 16, dtype=torch.float16),),
         (torch.zeros(9, 16, device="meta"),),
-        (torch.zeros(9, 16), Snake(torch.zeros(1))),
+        (torch.zeros(9, 16), FoldedSnake(torch.zeros(1))),
         (torch.zeros(9, 16), identity, torch.zeros(8, 16)),
     ],
 )

@@ -26,7 +26,7 @@ class Leaky:
 
 
 @dataclass(frozen=True)
-class Snake:
+class FoldedSnake:
     """`y + sin(y)^2`: Snake times alpha, at `y = alpha x`. The next weights divide by alpha."""
 
     scale: Tensor

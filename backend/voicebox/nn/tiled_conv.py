@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Convolution, Leaky, Snake, identity
+from voicebox.nn.conv import Activation, Convolution, FoldedSnake, Leaky, identity
 from voicebox.nn.factors import Factors
 from voicebox.nn.kernels.convolution import LEAKY, SNAKE, ConvolutionKernel
 from voicebox.nn.kernels.launch import launch
@@ -49,7 +49,7 @@ class TiledConv(nn.Module):
     def forward(
         self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
     ) -> Tensor:
-        fused = activation if isinstance(activation, Snake | Leaky) else identity
+        fused = activation if isinstance(activation, FoldedSnake | Leaky) else identity
         x = x if fused is activation else activation(x)
         if not (length := len(x)):
             raise ValueError("There is no signal to convolve")
@@ -67,7 +67,7 @@ class TiledConv(nn.Module):
         )
         return y[:, : self.outputs].contiguous()
 
-    def _activation(self, activation: Snake | Leaky) -> dict[str, Tensor | int]:
+    def _activation(self, activation: FoldedSnake | Leaky) -> dict[str, Tensor | int]:
         scale, shift, shape = activation.scale, activation.shift, (self.inputs,)
         curve, slope = (LEAKY, activation.slope) if isinstance(activation, Leaky) else (SNAKE, 0)
         return {

@@ -8,10 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from voicebox.nn import conv as convolutions
 from voicebox.nn import precision
 from voicebox.nn.block import Block
-from voicebox.nn.conv import Activation, Convolution, identity, side_by_side
+from voicebox.nn.conv import Activation, Convolution, FoldedSnake, identity, side_by_side
 from voicebox.nn.formats import Format
 from voicebox.nn.norm import Norm
 from voicebox.nn.weights import Weights
@@ -129,4 +128,4 @@ class SnakeConv(Block):
         self.conv = centred_conv(conv.format, weight, conv.take("bias", outputs), dilation)
 
     def __call__(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        return self.conv(x, convolutions.Snake(self.alpha), residual)
+        return self.conv(x, FoldedSnake(self.alpha), residual)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Conv, Leaky, Snake
+from voicebox.nn.conv import Conv, FoldedSnake, Leaky
 
 STYLE_SIZE = 128
 NORM_EPSILON = 1e-5
@@ -95,7 +95,7 @@ class SnakeConv(nn.Module):
         self.conv = Conv(channels, channels, taps, dilation)
 
     def forward(self, x: Tensor, style: Style, residual: Tensor | None = None) -> Tensor:
-        snake = Snake(*(part * self.alpha for part in self.norm.over_time(x, style)))
+        snake = FoldedSnake(*(part * self.alpha for part in self.norm.over_time(x, style)))
         out: Tensor = self.conv(x, snake, residual)
         return out
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from voicebox.engines.kokoro.network import Kokoro
 from voicebox.engines.kokoro.styled import Modulation
-from voicebox.nn.conv import Activation, Convolution, Snake, identity
+from voicebox.nn.conv import Activation, Convolution, FoldedSnake, identity
 from voicebox.nn.precision import Precision, fastest
 from voicebox.nn.tiled_conv import TiledConv
 
@@ -27,7 +27,7 @@ class TwoWayConv(nn.Module):
         self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
     ) -> Tensor:
         y: Tensor
-        if isinstance(activation, Snake):
+        if isinstance(activation, FoldedSnake):
             scale, shift = activation.scale, activation.shift
             y = SnakeThenConvolve.apply(self, x, scale, shift)  # type: ignore[no-untyped-call]
         else:
@@ -53,7 +53,7 @@ class SnakeThenConvolve(torch.autograd.Function):
     def forward(context: Any, conv: TwoWayConv, x: Tensor, scale: Tensor, shift: Tensor) -> Any:
         context.back = conv.back
         context.save_for_backward(x, scale, shift)
-        return conv.ahead(x, Snake(scale, shift))
+        return conv.ahead(x, FoldedSnake(scale, shift))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Any:
