@@ -48,12 +48,12 @@ def test_float32_is_as_near_to_onnxruntime_as_the_makers_model(context, exact):
 
 
 @pytest.mark.parametrize("precision", native_precisions()[:-1], ids=lambda p: p.name)
-def test_each_fast_precision_is_within_a_decibel_of_float32(context, exact, precision):
+def test_each_fast_precision_is_within_a_tenth_of_a_decibel_of_float32(context, exact, precision):
     fast = KokoroEngine(context, precision)
     for name, text, _ in CASES:
         inputs = only_pass(exact, name, text)
         takes = [e.network(*inputs, torch.Generator().manual_seed(0)) for e in (fast, exact)]
-        assert 0 < spectral_distance(*takes) <= 1
+        assert 0 < spectral_distance(*takes) <= 0.1
 
 
 def test_numbers_that_overflow_one_pass_are_all_kept(exact):

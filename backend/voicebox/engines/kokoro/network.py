@@ -79,7 +79,10 @@ class Kokoro(nn.Module):
     def tune(self, precision: Precision) -> "Kokoro":
         # Rounding in the prosody would move whole phonemes, and the pitch's phase.
         tune(self.prosody, FLOAT32)
-        tune(self, precision)
+        for part in (self.encoder, self.decoder, self.vocoder.coarse, self.vocoder.fine):
+            tune(part, precision)
+        # That leaves the head, whose rounding would add four times the error of all the rest.
+        tune(self, FLOAT32)
         # Copying the little that is left lets go of the mapped checkpoint, all 325 MB of it.
         for parameter in self.parameters():
             parameter.data = parameter.clone()

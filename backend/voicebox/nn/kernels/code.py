@@ -52,6 +52,9 @@ class Value:
             return self._with(other, "icmp ult", "i1")
         return self._with(other, "fcmp olt", self.code.vector("i1"))
 
+    def equals(self, other: int) -> "Value":
+        return self._with(other, "icmp eq", "i1")
+
     def choose(self, if_true: "Value", if_false: "Operand") -> "Value":
         return self.code.emit(if_true.type, f"select {self}, {if_true}, {if_true.like(if_false)}")
 

@@ -44,9 +44,8 @@ class ConvolutionKernel:
             first_row = self._first_row(given, first_block + block) - given.margin
             self._transform(code, given, block, self._activate(code, given, first_row))
         first_panel = given.task % given.shares * given.share
-        for later in code.range(
-            code.call("umin", given.share, given.outputs // self.panel - first_panel)
-        ):
+        panels = code.call("umin", given.share, given.outputs // self.panel - first_panel)
+        for later in code.range(panels):
             self._multiply(code, given, blocks, first_panel + later)
             for block in code.range(blocks):
                 first_row = self._first_row(given, first_block + block)
@@ -77,7 +76,7 @@ class ConvolutionKernel:
             later = x.at(given.inputs * given.dilation * self.factors.hop)
             rows, slope = given.rows.at(step * code.lanes), given.slope.repeated(0)
             for curve in (LEAKY, SNAKE):
-                with code.when(given.curve - curve < 1):
+                with code.when(given.curve.equals(curve)):
                     for channel in code.range(given.inputs, code.lanes):
                         later.prefetch(channel)
                         y = x[channel] * given.scale[channel] + given.shift[channel]

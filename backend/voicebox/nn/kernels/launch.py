@@ -91,8 +91,7 @@ def _compiled(kernel: Kernel, signature: Signature) -> tuple[object, int]:
 @cache
 def _parallel_for() -> Callable[..., int]:
     """From torch's stable C interface."""
-    function = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / TORCH_LIBRARY))[
-        "torch_parallel_for"
-    ]
+    library = Path(torch.__file__).with_name("lib") / TORCH_LIBRARY
+    function = ctypes.CDLL(str(library))["torch_parallel_for"]
     function.argtypes = [*[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2]
     return function

@@ -25,7 +25,7 @@ class RecurrenceKernel:
         return VECTORS * self.target.lanes
 
     def __call__(self, code: Code, given: SimpleNamespace) -> None:
-        is_forward, own = given.task < 1, given.task * self.units
+        is_forward, own = given.task.equals(0), given.task * self.units
         for step in code.range(given.length):
             time = is_forward.choose(step, given.length - step - 1)
             # There is a row of zeros at each end of y.
@@ -34,7 +34,9 @@ class RecurrenceKernel:
             drives = given.drives.at((time * (2 * self.units) + own) * GATES)
             for turn in code.range(self.units, self.group):
                 # To and fro, so that a step begins with the weights that are freshest in cache.
-                first = (step % 2 < 1).choose(turn, code.integer(self.units - self.group) - turn)
+                first = (
+                    (step % 2).equals(0).choose(turn, code.integer(self.units - self.group) - turn)
+                )
                 weights = given.words.at((own + first) * (GATES * self.units))
                 (sums,) = multiply(code, [before], weights, self.units, GATES * VECTORS)
                 for vector in range(VECTORS):
