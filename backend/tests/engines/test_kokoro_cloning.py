@@ -17,7 +17,7 @@ from voicebox.engines.kokoro.cloning import fit, gradients, spectra
 from voicebox.engines.kokoro.engine import KokoroEngine
 from voicebox.errors import EngineFailed
 from voicebox.models.kokoro import KOKORO
-from voicebox.nn.conv import Convolution, FoldedSnake, identity
+from voicebox.nn.conv import IDENTITY, Convolution, FoldedSnake
 from voicebox.nn.precision import FLOAT32, fastest
 from voicebox.utterance import Recording, Utterance, Voice
 
@@ -73,8 +73,8 @@ def test_gradients_are_those_of_the_plain_convolution(taps, dilation, is_snake):
     def snake(rows):
         return rows * scale + shift + (rows * scale + shift).sin() ** 2
 
-    wanted = slopes(plain, snake if is_snake else identity)
-    found = slopes(tuned, FoldedSnake(scale, shift) if is_snake else identity)
+    wanted = slopes(plain, snake if is_snake else IDENTITY)
+    found = slopes(tuned, FoldedSnake(scale, shift) if is_snake else IDENTITY)
     torch.testing.assert_close(found, wanted, atol=1e-3, rtol=1e-3)
 
 

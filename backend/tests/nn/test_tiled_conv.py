@@ -5,7 +5,7 @@ import torch
 
 from voicebox.errors import EngineFailed
 from voicebox.nn import precision, tiled_conv
-from voicebox.nn.conv import Convolution, FoldedSnake, Leaky, identity
+from voicebox.nn.conv import IDENTITY, Convolution, FoldedSnake, Leaky
 from voicebox.nn.kernels import launch
 from voicebox.nn.kernels.target import host_target
 from voicebox.nn.precision import FLOAT32, MIXED, fastest
@@ -51,7 +51,7 @@ def test_it_equals_the_plain_convolution_at_any_shape(monkeypatch, chosen, layou
         # None of the last three is zero at zero, so padding before the activation would show.
         scale, shift = torch.randn(2, inputs)
         activations = [
-            identity,
+            IDENTITY,
             Leaky(),
             FoldedSnake(scale),
             Leaky(0.2, scale, shift),
@@ -127,7 +127,7 @@ def test_a_spectrum_made_for_each_call_is_as_good_as_one_that_is_kept(taps):
         (torch.zeros(9, 16, dtype=torch.float16),),
         (torch.zeros(9, 16, device="meta"),),
         (torch.zeros(9, 16), FoldedSnake(torch.zeros(1))),
-        (torch.zeros(9, 16), identity, torch.zeros(8, 16)),
+        (torch.zeros(9, 16), IDENTITY, torch.zeros(8, 16)),
     ],
 )
 def test_what_a_kernel_would_overrun_is_refused(arguments):

@@ -38,7 +38,7 @@ class FoldedSnake:
         return y.addcmul(sine, sine)
 
 
-identity = Leaky(1)
+IDENTITY = Leaky(1)
 
 
 def _scaled(x: Tensor, scale: Tensor | None, shift: Tensor | None) -> Tensor:
@@ -58,7 +58,7 @@ class Convolution(Block):
         self.margin = weight.shape[2] // 2 * dilation
 
     def __call__(
-        self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
+        self, x: Tensor, activation: Activation = IDENTITY, residual: Tensor | None = None
     ) -> Tensor:
         y = F.conv1d(
             activation(x).T, self.weight, self.bias, padding=self.margin, dilation=self.dilation
@@ -82,7 +82,7 @@ class Conv(nn.Module):
         return Convolution(self.weight, self.bias, self.dilation)
 
     def forward(
-        self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
+        self, x: Tensor, activation: Activation = IDENTITY, residual: Tensor | None = None
     ) -> Tensor:
         return self.loaded(x, activation, residual)
 
@@ -96,7 +96,7 @@ class Upsample(nn.Module):
         self.spread = Conv(inputs, 2 * stride * outputs, bias=False)
         self.bias = nn.Parameter(torch.empty(outputs))
 
-    def forward(self, x: Tensor, activation: Activation = identity) -> Tensor:
+    def forward(self, x: Tensor, activation: Activation = IDENTITY) -> Tensor:
         frames = self.spread(x, activation).view(len(x), 2 * self.stride, -1)
         margin = self.stride // 2
         return overlap_add(frames, self.stride)[margin:-margin].add_(self.bias)

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from voicebox.nn.block import Block
-from voicebox.nn.conv import Activation, identity
+from voicebox.nn.conv import IDENTITY, Activation
 from voicebox.nn.full_attention import FullAttention
 from voicebox.nn.norm import Norm
 from voicebox.nn.weights import Weights
@@ -46,7 +46,7 @@ class EncoderLayer(Block):
         self.down = weights.linear(mlp_width, {family.down: width}, bias=True)
 
     def __call__(
-        self, x: Tensor, mask: Tensor | None = None, turn: Activation = identity
+        self, x: Tensor, mask: Tensor | None = None, turn: Activation = IDENTITY
     ) -> Tensor:
         """`mask` is added to every head's scores. `turn` gives queries and keys their positions."""
 

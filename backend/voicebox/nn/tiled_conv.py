@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from voicebox.nn.conv import Activation, Convolution, FoldedSnake, Leaky, identity
+from voicebox.nn.conv import IDENTITY, Activation, Convolution, FoldedSnake, Leaky
 from voicebox.nn.factors import Factors
 from voicebox.nn.kernels.convolution import LEAKY, SNAKE, ConvolutionKernel
 from voicebox.nn.kernels.launch import launch
@@ -47,9 +47,9 @@ class TiledConv(nn.Module):
         )
 
     def forward(
-        self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
+        self, x: Tensor, activation: Activation = IDENTITY, residual: Tensor | None = None
     ) -> Tensor:
-        fused = activation if isinstance(activation, FoldedSnake | Leaky) else identity
+        fused = activation if isinstance(activation, FoldedSnake | Leaky) else IDENTITY
         x = x if fused is activation else activation(x)
         if not (length := len(x)):
             raise ValueError("There is no signal to convolve")

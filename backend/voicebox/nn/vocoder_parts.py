@@ -10,7 +10,7 @@ from torch import Tensor
 
 from voicebox.nn import precision
 from voicebox.nn.block import Block
-from voicebox.nn.conv import Activation, Convolution, FoldedSnake, identity, side_by_side
+from voicebox.nn.conv import IDENTITY, Activation, Convolution, FoldedSnake, side_by_side
 from voicebox.nn.formats import Format
 from voicebox.nn.norm import Norm
 from voicebox.nn.weights import Weights
@@ -92,10 +92,10 @@ class Upsample(Block):
         weight = F.pad(weight, (left, (2 * reach + 1) * stride - taps - left))
         self.conv = centred_conv(form, side_by_side(weight, stride), bias.repeat(stride))
 
-    def __call__(self, x: Tensor, activation: Activation = identity) -> Tensor:
+    def __call__(self, x: Tensor, activation: Activation = IDENTITY) -> Tensor:
         rows = len(x) * self.stride + self.extra_rows
         if self.extra_rows > 0:
-            x, activation = F.pad(activation(x), (0, 0, 0, self.extra_rows)), identity
+            x, activation = F.pad(activation(x), (0, 0, 0, self.extra_rows)), IDENTITY
         return self.conv(x, activation).view(-1, self.outputs)[:rows]
 
 

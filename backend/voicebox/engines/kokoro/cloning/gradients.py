@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from voicebox.engines.kokoro.network import Kokoro
 from voicebox.engines.kokoro.styled import Modulation
-from voicebox.nn.conv import Activation, Convolution, FoldedSnake, identity
+from voicebox.nn.conv import IDENTITY, Activation, Convolution, FoldedSnake
 from voicebox.nn.precision import Precision, fastest
 from voicebox.nn.tiled_conv import TiledConv
 
@@ -24,7 +24,7 @@ class TwoWayConv(nn.Module):
         self.back = fastest(reverse, precision)
 
     def forward(
-        self, x: Tensor, activation: Activation = identity, residual: Tensor | None = None
+        self, x: Tensor, activation: Activation = IDENTITY, residual: Tensor | None = None
     ) -> Tensor:
         y: Tensor
         if isinstance(activation, FoldedSnake):
