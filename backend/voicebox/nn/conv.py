@@ -49,8 +49,8 @@ def _scaled(x: Tensor, scale: Tensor | None, shift: Tensor | None) -> Tensor:
 class Convolution(Block):
     """`convolve(activation(x)) + residual` at the same length; with one tap, a linear layer.
 
-    The activation must treat each time step alone. It and the residual are arguments so that
-    the tiled replacements can apply them while a stretch of signal is in cache.
+    The activation and the residual are arguments so that `TiledConv` can apply them while a
+    stretch of signal is in cache. It does so for `Leaky` and `FoldedSnake`; any other comes first.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, dilation: int = 1) -> None:

@@ -12,7 +12,7 @@ ROWS = 6  # With a panel's vectors, as many sums as stay in registers.
 WORDS_PER_TURN = 2
 WORDS_PER_CACHE_LINE = 16
 # The Euclidean length that vectors are scaled to. Each element then fits in 16 bits, and by the
-# Cauchy-Schwarz inequality no sum of products can pass 32.
+# Cauchy-Schwarz inequality each sum of products fits in 32.
 LONGEST = 32_000
 TINY = 1e-30
 
